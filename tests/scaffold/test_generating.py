@@ -30,8 +30,12 @@ def feeds(tmp_path):
     return tmp_path / "feeds"
 
 
+def starting(**fields):
+    return {"processDefName": "a"} | fields
+
+
 def crontab(**fields):
-    return {"name": "c", "cronExpression": "@daily", "payload": {"processDefName": "a"}} | fields
+    return {"name": "c", "cronExpression": "@daily", "payload": starting()} | fields
 
 
 def test_an_unwritten_worker_fails_at_once_and_names_its_file(feeds):
@@ -145,6 +149,7 @@ def test_the_readme_saves_a_crontab_that_code_cannot_declare(tmp_path, fanfold):
         overlap="SKIP",
         headers={"x-team": "red = $blue"},
         tenant="acme",
+        payload=starting(args=[1], description="Close the books"),
     )
     project, _ = generate_from(tmp_path, {"a": {}}, [wanted])
 
@@ -160,7 +165,7 @@ def test_the_readme_saves_a_crontab_that_code_cannot_declare(tmp_path, fanfold):
 
 
 NUMBER = {"inputFields": {"n": "int"}}
-AFTER = {"predecessorProcessType": "a"}
+AFTER = {"predecessorProcessType": "a", "predecessorWhen": "ALWAYS"}
 
 
 @pytest.mark.parametrize(
@@ -168,7 +173,6 @@ AFTER = {"predecessorProcessType": "a"}
     [
         ({"a": {"limit": "db"}}, [], "The limit 'db'"),
         ({"a": {"timeout": 3600}}, [], "The pool 'default'"),
-        ({"a": {"leaf": True}, "b": {"parentProcessType": "a"}}, [], "never starts its child 'b'"),
         ({"b": AFTER}, [], "'a', which is not defined here"),
         ({"a": {}, "b": AFTER | NUMBER}, [], "inputFields of 'b' are not used"),
         (
@@ -179,11 +183,12 @@ AFTER = {"predecessorProcessType": "a"}
             [],
             "do not fit the input of 'b': check 'n'",
         ),
-        ({"a": NUMBER}, [crontab()], "crontab 'c' do not fit the input of 'a': check 'n'"),
         ({"a": {}}, [crontab(headers={"x-team": "red"})], "'c' is disabled, has headers"),
         ({"a": {}}, [crontab(eventName="Tick", payload=1)], "sends another event"),
-        ({"a": {"parentProcesType": "b"}}, [], "'parentProcesType' of the process type 'a'"),
-        ({"a": {}}, [crontab(timezon="Asia/Tokyo")], "'timezon' of the crontab 'c'"),
+        ({"a": {}}, [crontab(payload=starting(description="Books"))], "or a description"),
+        ({"a": {"owner": "b"}}, [], "'owner' of the process type 'a'"),
+        ({"a": {}}, [crontab(owner="Ada")], "'owner' of the crontab 'c'"),
+        ({"a": NUMBER}, [crontab(payload=starting(args={"n": 5.0}, n=6))], "'payload.n' of the"),
     ],
 )
 def test_what_would_surprise_later_is_noted(tmp_path, types, crontabs, note):
@@ -209,6 +214,18 @@ def test_what_would_surprise_later_is_noted(tmp_path, types, crontabs, note):
         ({"a": {}}, [crontab(enabled="no")], "enabled"),
         ({"a": {}}, [crontab(payload="a")], "payload must be an object"),
         ({"b": {}}, [crontab()], "no process type 'a'"),
+        ({"a": {}, "b": {"predecessorProcessType": "a"}}, [], "needs predecessorWhen"),
+        ({"a": {"leaf": True}, "b": {"parentProcessType": "a"}}, [], "'a' is a leaf, .* of 'b'"),
+        ({"a": {"maxConcurrency": 5}}, [], "is a leaf, and maxConcurrency .* set leaf to false"),
+        ({"a": {"parentProcesType": "b"}}, [], "'parentProcesType': write 'parentProcessType'"),
+        ({"a": {"inputField": {"n": "int"}}}, [], "'inputField': write 'inputFields'"),
+        ({"a": NUMBER}, [crontab()], "crontab 'c' do not fit the input of 'a': check 'n'"),
+        ({"a": NUMBER}, [crontab(payload=starting(args={"n": 5.5}))], "check 'n'"),
+        ({"a": {}}, [crontab(timezon="Asia/Tokyo")], "'timezon': write 'timezone'"),
+        ({"a": {}}, [crontab(tennant="acme")], "'tennant': write 'tenant'"),
+        ({"a": {}}, [crontab(disabled=True)], "'disabled': write 'enabled'"),
+        ({"a": {}}, [crontab(args={"dry": True})], "'args': write 'payload'"),
+        ({"a": {}}, [crontab(payload=starting(arg={"dry": True}))], "'arg': write 'args'"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_made(tmp_path, types, crontabs, cause):

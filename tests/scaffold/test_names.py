@@ -91,7 +91,7 @@ def test_users_text_stays_text(name, names, fields, value):
     types = {
         root: {"inputFields": dict.fromkeys(fields, "string"), "config": {"value": value}},
         child: {"parentProcessType": root, "limit": label},
-        successor: {"predecessorProcessType": root},
+        successor: {"predecessorProcessType": root, "predecessorWhen": "ALWAYS"},
     }
     payload = {"processDefName": child, "args": value}
     crontabs = [

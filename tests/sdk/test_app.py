@@ -131,3 +131,14 @@ def test_a_path_may_hold_a_colon(tmp_path, monkeypatch, attribute):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "02:30.py").write_text("from fanfold import App\napp = App('late')")
     assert load_app(f"{tmp_path}/02:30.py{attribute}").name == "late"
+
+
+def test_a_package_of_the_same_name_is_not_loaded_in_place_of_the_file(tmp_path, monkeypatch):
+    for copy in ("old", "new"):
+        (package := tmp_path / copy / "twin_jobs").mkdir(parents=True)
+        (package / "__init__.py").write_text(f"from fanfold import App\napp = App({copy!r})")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    assert load_app(f"{tmp_path}/old/twin_jobs/__init__.py").name == "old"
+    with pytest.raises(Invalid, match=r"twin_jobs is already .*old"):
+        load_app(f"{tmp_path}/new/twin_jobs/__init__.py")

@@ -9,7 +9,11 @@ from fanfold.testing import run
 TYPES = {
     "Bücher": {"config": {"ratio": 0.5, "Big": 2**70}, "maxConcurrency": 5},
     "page": {"parentProcessType": "Bücher", "leaf": True},
-    "index": {"predecessorProcessType": "Bücher", "predecessorArgs": "OUTPUT"},
+    "index": {
+        "predecessorProcessType": "Bücher",
+        "predecessorArgs": "OUTPUT",
+        "predecessorWhen": "SUCCESS",
+    },
 }
 CLEAN = json.dumps({"processMap": TYPES}, indent=2, ensure_ascii=False)
 

@@ -13,6 +13,7 @@ from fanfold.core.refusals import Invalid
 
 LAMBDA_TIMEOUT = 14 * 60.0  # leaves a minute of Lambda's 15 to save the result
 EXTERNAL_TIMEOUT = 7 * 86_400.0
+DEFAULT_BACKOFF = 1.0
 MAX_CONFIG_BYTES = 64 * 1024
 _TEN_YEARS = 3_650 * 86_400
 
@@ -44,12 +45,13 @@ class Definition(Model):
     parent_process_type: Name | None = None
     predecessor_process_type: Name | None = None
     predecessor_args: Literal["INPUT", "OUTPUT", "BOTH"] = "BOTH"
+    # A new successor must give it. The default is what stored definitions mean by leaving it out.
     predecessor_when: Literal["ALWAYS", "SUCCESS", "FAILURE"] = "ALWAYS"
     config: dict[str, JsonValue] = {}
     external: bool = False
     pool: PoolName = DEFAULT_POOL
     attempts: Annotated[int, Field(ge=1, le=10_000)] | None = None
-    backoff: Annotated[float, Field(ge=0, le=_TEN_YEARS)] = 1.0
+    backoff: Annotated[float, Field(ge=0, le=_TEN_YEARS)] = DEFAULT_BACKOFF
     timeout: Annotated[float, Field(gt=0, le=_TEN_YEARS)] | None = None
     max_concurrency: Annotated[int, Field(ge=1, le=100_000)] | None = None
     max_failures: Annotated[int, Field(ge=0, le=1_000_000_000)] | None = None

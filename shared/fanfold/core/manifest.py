@@ -1,14 +1,20 @@
 """An app as data. The engine works from this, and never imports the user's code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, JsonValue
+from pydantic.alias_generators import to_camel
 
 from fanfold.core.attempts import Policy
 from fanfold.core.definitions import Definition, Model, Name, PoolName, Role
+from fanfold.core.options import OptionCheck
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
+
+# The events that are about a process.
+COMPLETED = "ProcessCompleted"
+WORK_REQUESTED = "WorkRequested"
 
 Storage = Literal["state", "events"]
 # The user's own exceptions are not retried in a decision, so these attempts are for a store's.
@@ -114,17 +120,24 @@ class Manifest(Model):
             for action, each in manager.handlers.items():
                 yield f"The handler of {action} in {name!r}", each.pool, each.policy.timeout
 
-    def refuse_unservable(self, name: str, definition: Definition) -> None:
+    def refuse_unservable(
+        self, name: str, definition: Definition, in_force: Mapping[str, Definition] | None = None
+    ) -> None:
+        """Raises `Invalid` if a type's definition, as edited, cannot do what it says.
+
+        `in_force` holds the other types, where they are not as declared.
+        """
+        definitions = {**(in_force or self.definitions), name: definition}
+        declared = self.definitions.get(name, Definition())
+        OptionCheck(name, definitions, self.workers, to_camel, declared).refuse_mistakes()
+        self.refuse_missing_resources(name, definition)
+
+    def refuse_missing_resources(self, name: str, definition: Definition) -> None:
         """Raises `Invalid` if the definition needs a limit, pool or time-out that is not here."""
         if definition.limit is not None and definition.limit not in self.limits:
             raise Invalid(
                 f"The process type {name!r} names the limit {definition.limit!r}, "
                 "which is not declared: add it with app.limit(...)."
-            )
-        if definition.limit is not None and definition.external:
-            raise Invalid(
-                f"The process type {name!r} is external, so a limit cannot pace its workers: "
-                "set max_concurrency on its parent instead."
             )
         if self.pools is None or definition.external:
             return

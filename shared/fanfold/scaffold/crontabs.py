@@ -12,6 +12,7 @@ from fanfold.core.definitions import explain
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.refusals import Invalid, Refusal
 from fanfold.core.requests import StartRequest
+from fanfold.core.spelling import refuse_misspelt_keys
 from fanfold.core.trigger import TENANT_HEADER
 from fanfold.engine import crontabs
 from fanfold.engine.engine import Engine
@@ -20,7 +21,27 @@ from fanfold.sdk.app import App
 from fanfold.sdk.definition_file import known_fields, read_json, unknown_keys
 from fanfold.testing import Harness
 
-_KEYS = ("tenant", *map(to_camel, CrontabRequest.model_fields))
+
+class _Entry(CrontabRequest):
+    tenant: str = DEFAULT_TENANT
+
+
+_KEYS = tuple(map(to_camel, _Entry.model_fields))
+# The field for each word that people write in its place, in a crontab and in its payload.
+_SYNONYMS = {
+    "expression": "cron_expression",
+    "tz": "timezone",
+    "zone": "timezone",
+    "disabled": "enabled",
+    "paused": "enabled",
+    "active": "enabled",
+    "event": "event_name",
+    "event_id": "event_name",
+    "process": "payload",
+    "args": "payload",
+    "tenant_id": "tenant",
+}
+_PAYLOAD_SYNONYMS = {"process": "process_def_name", "input": "args", "arguments": "args"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,9 @@ class Schedule:
     def declarable(self) -> bool:
         """Whether `app.crontab(...)` can say all of it."""
         headers = {name.lower() for name in self.request.headers} - {TENANT_HEADER}
-        return self.start is not None and self.request.enabled and not headers
+        if self.start is None or self.start.description:
+            return False
+        return self.request.enabled and not headers
 
 
 def read_crontabs(path: Path, app: App) -> list[Schedule]:
@@ -59,11 +82,14 @@ def read_crontabs(path: Path, app: App) -> list[Schedule]:
 
 def _members(entry: Any, where: str) -> dict[str, Any]:
     members = known_fields(entry, _KEYS, where)
+    refuse_misspelt_keys(entry, _Entry, _SYNONYMS, where)
     if "overlap" in members:
         members["overlap"] = str(members["overlap"]).upper()
     if members.get("eventName", CREATE) == CREATE:
         names = map(to_camel, StartRequest.model_fields)
-        members["payload"] = known_fields(members.get("payload"), names, f"{where}: its payload")
+        payload, inside = members.get("payload", {}), f"{where}: its payload"
+        members["payload"] = known_fields(payload, names, inside)
+        refuse_misspelt_keys(payload, StartRequest, _PAYLOAD_SYNONYMS, inside)
     return members
 
 
@@ -78,4 +104,12 @@ def _checked(engine: Engine, entry: Any, where: str) -> Schedule:
         raise Invalid(f"{where} is wrong: {explain(error)}.") from None
     except Refusal as refusal:
         raise Invalid(f"{where} is wrong: {refusal}") from None
-    return Schedule(tenant, request, unknown_keys(entry, _KEYS))
+    return Schedule(tenant, request, _ignored_keys(entry, request))
+
+
+def _ignored_keys(entry: dict[str, Any], request: CrontabRequest) -> list[str]:
+    ignored = unknown_keys(entry, _KEYS)
+    if request.event_name == CREATE:
+        payload = known_fields(entry, ["payload"], "A crontab")["payload"]
+        ignored += [f"payload.{key}" for key in unknown_keys(payload, StartRequest.model_fields)]
+    return ignored

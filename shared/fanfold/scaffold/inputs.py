@@ -7,6 +7,7 @@ from typing import Any
 
 from fanfold.core.failures import storable
 from fanfold.core.refusals import Invalid
+from fanfold.core.spelling import folded, near_miss
 from fanfold.scaffold.names import field_names
 from fanfold.sdk.definition_file import known_fields, process_map
 
@@ -32,11 +33,11 @@ class Field:
 
 def input_fields(document: Any, path: Path) -> dict[str, list[Field]]:
     """By process type, from the map at the top of the file and from inside each definition."""
-    top = known_fields(document, [KEY], str(path)).get(KEY, {})
+    top = _declared(document, str(path)) or {}
     if not isinstance(top, dict):
         raise Invalid(f"The {KEY} at the top of {path} must map each process type to its fields.")
     inside = [
-        (owner, known_fields(members, [KEY], f"The process type {owner!r} in {path}").get(KEY))
+        (owner, _declared(members, f"The process type {owner!r} in {path}"))
         for owner, members in process_map(document, path).items()
     ]
     samples: dict[str, dict[str, object]] = {}
@@ -49,6 +50,14 @@ def input_fields(document: Any, path: Path) -> dict[str, list[Field]]:
         owner: [Field(name, each, fields[name]) for name, each in field_names(fields).items()]
         for owner, fields in samples.items()
     }
+
+
+def _declared(members: Any, where: str) -> Any:
+    known = known_fields(members, [KEY], where)
+    for key in members:
+        if near_miss(folded(key), [folded(KEY)]):
+            raise Invalid(f"{where} has the unknown key {key!r}: write {KEY!r}.")
+    return known.get(KEY)
 
 
 def _samples(declared: Any, where: str) -> Iterator[tuple[str, object]]:

@@ -68,8 +68,10 @@ class Node:
         given = value if isinstance(value, dict) else {}
 
         def fits(each: Field) -> bool:
-            kind = type(given.get(each.name, given.get(each.identifier)))
-            return kind is type(each.sample) or (kind is int and type(each.sample) is float)
+            held, wanted = given.get(each.name, given.get(each.identifier)), type(each.sample)
+            if type(held) is float and wanted is int:
+                return held.is_integer()  # JSON does not tell 5.0 from 5
+            return type(held) is wanted or (type(held) is int and wanted is float)
 
         return [each.name for each in self.fields if not fits(each)]
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from fanfold.core.definitions import LAMBDA_TIMEOUT, Definition
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
@@ -28,7 +30,7 @@ class Plan:
     nodes: list[Node]
     limits: dict[str, int]
     schedules: list[Schedule]
-    ignored: dict[str, list[str]]  # keys that mean nothing here, and may be slips, by their owner
+    ignored: dict[str, list[str]]  # keys that mean nothing here, by their owner
 
     @property
     def package(self) -> str:
@@ -65,20 +67,14 @@ class Plan:
             yield f"The pool {name!r} has a time-out past Lambda's, so it is long-running."
         for node in self.types:
             yield from _notes_on(node)
-        for each in self.schedules:
-            if each.start and (node := self.node(each.start.process_def_name)).shape == "fields":
-                what = f"The args of the crontab {each.request.name!r}"
-                yield from _misfit(what, each.start.args, node)
         for each in self.undeclarable:
             yield (
-                f"The crontab {each.request.name!r} is disabled, has headers or sends another "
-                "event, so it is not declared in code: README.md says how to save it."
+                f"The crontab {each.request.name!r} is disabled, has headers or a description, or "
+                "sends another event, so it is not declared in code: README.md says how to save it."
             )
 
 
 def _notes_on(node: Node) -> Iterator[str]:
-    if node.definition.leaf and node.children:
-        yield f"{node.name!r} is a leaf, so it never starts its child {node.children[0].name!r}."
     if not (before := node.predecessor):
         return
     if not before.declared:
@@ -104,7 +100,7 @@ def make_plan(name: str, definitions: Path | None, crontabs: Path | None) -> Pla
     document = read_json(path)
     app = App(name)
     for each, definition in definitions_in(document, path).items():
-        app.types[each] = ProcessType(each, definition)
+        app.types[each] = ProcessType(each, definition, to_camel)
     if not app.types:
         raise Invalid(f"{path} defines no process type.")
     limits = {
@@ -124,4 +120,18 @@ def make_plan(name: str, definitions: Path | None, crontabs: Path | None) -> Pla
         for each, members in process_map(document, path).items()
     } | {f"the crontab {each.request.name!r}": each.ignored for each in schedules}
     nodes = link(resolved, fields, modules)
-    return Plan(name, definitions is None, document, nodes, limits, schedules, ignored)
+    plan = Plan(name, definitions is None, document, nodes, limits, schedules, ignored)
+    _refuse_unfit_args(plan)
+    return plan
+
+
+def _refuse_unfit_args(plan: Plan) -> None:
+    """Every firing of such a crontab would fail."""
+    for each in plan.schedules:
+        if each.start is None:
+            continue
+        node, args = plan.node(each.start.process_def_name), each.start.args
+        takes_null = args is None and node.follows_failures
+        if node.shape == "fields" and not takes_null:
+            for misfit in _misfit(f"The args of the crontab {each.request.name!r}", args, node):
+                raise Invalid(misfit)

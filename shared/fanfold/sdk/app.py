@@ -10,16 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from fanfold.core.definitions import Definition, Role, explain, refuse_broken_links
 from fanfold.core.ids import DEFAULT_TENANT, check_tenant
 from fanfold.core.manifest import DeclaredCrontab, Limit, Manifest, Storage, Subscription
+from fanfold.core.options import OptionCheck, Spelling, asks_for_a_wait, in_python
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.conversion import encode
-from fanfold.sdk.definition_file import checked_definition, read_definitions
+from fanfold.sdk.definition_file import check_name, checked_definition, read_definitions
 from fanfold.sdk.errors import seconds_of
+from fanfold.sdk.subscriptions import refuse_unheard
 
 if TYPE_CHECKING:
     from fanfold.core.deciders import Decider, View
@@ -45,9 +48,10 @@ class Child:
 class ProcessType:
     """One kind of node in a job's tree. Its decorators return the function unchanged."""
 
-    def __init__(self, name: str, definition: Definition) -> None:
+    def __init__(self, name: str, definition: Definition, spelling: Spelling = in_python) -> None:
         self.name = name
         self.definition = definition
+        self.spelling = spelling
         self.workers: dict[Role, Binding] = {}
 
     def child(self, input: Any = None, *, key: str | int | None = None) -> Child:
@@ -67,6 +71,11 @@ class ProcessType:
         return self._register("aggregator", function)
 
     def _register(self, role: Role, function: F) -> F:
+        if self.definition.external:
+            raise Invalid(
+                f"The process type {self.name!r} is external, so its {role} would never run: "
+                f"remove {self.spelling('external')}, or subscribe to WorkRequested."
+            )
         if role in self.workers:
             raise Invalid(
                 f"The process type {self.name!r} already has the {self.workers[role].name}."
@@ -102,7 +111,7 @@ class App:
         if definitions is not None:
             beside = Path(sys._getframe(1).f_globals.get("__file__", "")).parent / definitions
             found = read_definitions(beside if beside.exists() else Path(definitions))
-            self.types = {name: ProcessType(name, each) for name, each in found.items()}
+            self.types = {name: ProcessType(name, each, to_camel) for name, each in found.items()}
 
     def __getitem__(self, name: str) -> ProcessType:
         if name not in self.types:
@@ -164,6 +173,9 @@ class App:
         `ProcessCompleted` and `WorkRequested` come for every process, or only for the type
         `process`. Each completion that is listened to costs a few writes, so name the type.
         """
+        if callable(event):
+            raise Invalid('A subscriber needs its event: write @app.subscriber("EventName").')
+        check_name(event, f"The event {event!r}")
 
         def register(function: F) -> F:
             binding = Binding(function, "subscriber")
@@ -173,6 +185,8 @@ class App:
         return register
 
     def subscribe(self, event: str, subscriber: Subscriber) -> None:
+        if subscriber.process_type is not None:
+            check_name(subscriber.process_type, f"The process of the {subscriber.binding.name}")
         others = self.subscribers.setdefault(event, [])
         if others and others[0].pool != subscriber.pool:
             raise Invalid(f"The subscribers of {event!r} must all be in one pool.")
@@ -203,6 +217,7 @@ class App:
         self, name: str, *, concurrency: int | None = None, per_second: float | None = None
     ) -> str:
         """Caps the attempts of every type with `limit=name`, across runs and tenants."""
+        check_name(name, f"The limit {name!r}")
         if name in self._limits or (concurrency is None and per_second is None):
             raise Invalid(f"Declare the limit {name!r} once, with concurrency= or per_second=.")
         try:
@@ -268,9 +283,25 @@ class App:
             managers={name: each.declared() for name, each in self.managers.items()},
             crontabs=tuple(self._crontabs.values()),
         )
-        for name, definition in definitions.items():
-            manifest.refuse_unservable(name, definition)
+        self._refuse_mistakes(manifest)
         return manifest
+
+    def _refuse_mistakes(self, manifest: Manifest) -> None:
+        definitions, defaults = manifest.definitions, Definition()
+        for name, each in self.types.items():
+            check = OptionCheck(name, definitions, manifest.workers, each.spelling, defaults)
+            check.refuse_mistakes()
+            manifest.refuse_missing_resources(name, definitions[name])
+        for event, subscribers in self.subscribers.items():
+            for subscriber in subscribers:
+                refuse_unheard(subscriber.binding.name, event, subscriber.process_type, definitions)
+        for name, manager in manifest.managers.items():
+            for action, handling in manager.handlers.items():
+                if handling.policy.attempts == 1 and asks_for_a_wait(handling.policy.backoff):
+                    raise Invalid(
+                        f"The handler of {action} in {name!r} has one attempt, so backoff= never "
+                        "applies: remove it, or raise attempts=, which counts the first too."
+                    )
 
     def _resolved(self, process_type: ProcessType) -> Definition:
         """The definition, with `leaf` worked out if it was not given."""

@@ -10,7 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
 from fanfold.core.definitions import Definition, Name, explain
+from fanfold.core.options import SYNONYMS
 from fanfold.core.refusals import Invalid
+from fanfold.core.spelling import folded, refuse_misspelt_keys
 
 
 def read_json(path: Path) -> Any:
@@ -47,10 +49,10 @@ def known_fields(members: Any, names: Iterable[str], where: str) -> dict[str, An
     """The members that are among `names` in any letter case. Null counts as absent."""
     if not isinstance(members, dict):
         raise Invalid(f"{where} must be an object.")
-    spelled = {_folded(name): name for name in names}
+    spelled = {folded(name): name for name in names}
     known: dict[str, Any] = {}
     for key, value in members.items():
-        name = spelled.get(_folded(key))
+        name = spelled.get(folded(key))
         if name is None or value is None:
             continue
         if name in known:
@@ -61,8 +63,8 @@ def known_fields(members: Any, names: Iterable[str], where: str) -> dict[str, An
 
 def unknown_keys(members: dict[str, Any], names: Iterable[str]) -> list[str]:
     """The keys that `known_fields` passes over."""
-    spelled = set(map(_folded, names))
-    return [key for key in members if _folded(key) not in spelled]
+    spelled = set(map(folded, names))
+    return [key for key in members if folded(key) not in spelled]
 
 
 def read_definitions(path: Path) -> dict[str, Definition]:
@@ -81,6 +83,8 @@ def definitions_in(document: Any, path: Path) -> dict[str, Definition]:
     for name, members in process_map(document, path).items():
         where = f"The process type {name!r} in {path}"
         fields = known_fields(members, map(to_camel, Definition.model_fields), where)
+        refuse_misspelt_keys(members, Definition, SYNONYMS, where)
+        _refuse_half_a_successor(fields, where)
         for key, value in fields.items():
             if key in ("predecessorArgs", "predecessorWhen"):
                 fields[key] = str(value).upper()
@@ -90,16 +94,28 @@ def definitions_in(document: Any, path: Path) -> dict[str, Definition]:
     return definitions
 
 
-def checked_definition(name: str, fields: dict[str, Any], where: str) -> Definition:
+def _refuse_half_a_successor(fields: dict[str, Any], where: str) -> None:
+    if "predecessorProcessType" not in fields:
+        for key in ("predecessorWhen", "predecessorArgs"):
+            if key in fields:
+                raise Invalid(f"{where} has {key}, which needs predecessorProcessType.")
+    elif "predecessorWhen" not in fields:
+        raise Invalid(
+            f"{where} has predecessorProcessType, so it needs "
+            'predecessorWhen: "SUCCESS", "FAILURE" or "ALWAYS".'
+        )
+
+
+def check_name(name: object, where: str) -> None:
     try:
         TypeAdapter(Name).validate_python(name)
     except ValidationError:
         raise Invalid(f"{where} needs a name of 1 to 128 characters, without / % ? or #.") from None
+
+
+def checked_definition(name: str, fields: dict[str, Any], where: str) -> Definition:
+    check_name(name, where)
     try:
         return Definition.model_validate(fields)
     except ValidationError as error:
         raise Invalid(f"{where} is wrong: {explain(error)}.") from None
-
-
-def _folded(key: str) -> str:
-    return key.strip().replace("_", "").replace("-", "").lower()

@@ -60,7 +60,13 @@ def _import_file(path: Path) -> ModuleType:
         return taken
     _search(root)
     if path.parent != root:
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
+        if Path(module.__file__ or "").resolve() != path:
+            raise Invalid(
+                f"{path} cannot be imported, because {name} is already {module.__file__}: "
+                f"rename the package {parts[0]}."
+            )
+        return module
     if taken or name in sys.stdlib_module_names or "." in name:
         name = "fanfold_app_" + name.replace(".", "_")
     spec = importlib.util.spec_from_file_location(name, path)
