@@ -82,9 +82,9 @@ def _field_meant(
 
 
 def _fits(value: Any, model: type[BaseModel], field: str) -> bool:
-    adapter: TypeAdapter[Any] = TypeAdapter(model.model_fields[field].annotation)
+    annotation: Any = model.model_fields[field].annotation
     try:
-        adapter.validate_python(value.upper() if isinstance(value, str) else value)
+        TypeAdapter(annotation).validate_python(value.upper() if isinstance(value, str) else value)
     except ValidationError:
         return False
     return True
