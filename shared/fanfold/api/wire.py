@@ -1,19 +1,19 @@
 """JSON in and out, by the standard library: pydantic's refuses or alters some users' values."""
 
-import json
 from datetime import datetime
 from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
 from fanfold.core.refusals import Invalid
+from fanfold.engine import exact_json
 
 JSON = "application/json"
 
 
 def parse(data: bytes, what: str) -> Any:
     try:
-        return json.loads(data.decode("utf-8-sig"), parse_constant=_refuse_constant)
+        return exact_json.loads(data.decode("utf-8-sig"), parse_constant=_refuse_constant)
     except ValueError as error:
         raise Invalid(f"{what} is not valid JSON: {error}.") from None
 
@@ -24,7 +24,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 def render(answer: object) -> str:
     """ASCII, which carries lone surrogates through Lambda and the gateway."""
-    return json.dumps(answer, separators=(",", ":"), allow_nan=False, default=_plain)
+    return exact_json.dumps(answer, separators=(",", ":"), allow_nan=False, default=_plain)
 
 
 def _plain(value: object) -> object:

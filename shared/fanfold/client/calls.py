@@ -1,6 +1,5 @@
 """Turns Python values into requests, and answers into models."""
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
@@ -13,8 +12,9 @@ from fanfold.client.errors import ApiError
 from fanfold.client.pages import Pages
 from fanfold.client.transport import Transport
 from fanfold.core.views import Listing
-from fanfold.engine.values import to_text
-from fanfold.sdk.conversion import Unconvertible, encode
+from fanfold.engine import exact_json
+from fanfold.engine.values import to_exact_text
+from fanfold.sdk.values.encoding import Unconvertible, encoded
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -25,9 +25,10 @@ _ROOM = 2 * 1024 * 1024 + 512 * 1024
 def text_of(value: object) -> str:
     """JSON, written as a worker's values are."""
     try:
-        return encode(value, "The value")
+        sent = encoded(value, "The value")
     except Unconvertible as error:
         raise ValueError(str(error)) from None
+    return to_exact_text(value) if sent.is_plain else sent.text
 
 
 def fields(**given: object) -> dict[str, Any]:
@@ -41,8 +42,8 @@ class Calls:
         self.room = _ROOM  # of one request
 
     def get(self, model: type[M], path: str, **query: object) -> M:
-        encoded = urlencode(fields(**query), quote_via=quote)
-        return model.model_validate(self.value(f"{path}?{encoded}" if encoded else path))
+        search = urlencode(fields(**query), quote_via=quote)
+        return model.model_validate(self.value(f"{path}?{search}" if search else path))
 
     def pages(self, model: type[Listing[M]], path: str, **query: object) -> Pages[M]:
         return Pages(
@@ -61,7 +62,7 @@ class Calls:
         headers: Mapping[str, str] | None = None,
         repeatable: bool = False,
     ) -> Any:
-        data = b"" if body is None else to_text(body).encode()
+        data = b"" if body is None else to_exact_text(body).encode()
         headers = {"content-type": "application/json", **(headers or {})}
         return _read(self._transport.forward(method, path, headers, data, repeatable))
 
@@ -80,7 +81,7 @@ class Calls:
         """The field `name` of a body or, for a large value, its uploaded parts."""
         text = text_of(value)
         if len(text) <= self.room // 2:
-            return {name: json.loads(text)}
+            return {name: exact_json.loads(text)}
         starts = range(0, len(text), self.room)
         return {f"{name}Upload": [self._upload(text[at : at + self.room]) for at in starts]}
 
@@ -96,6 +97,6 @@ def _read(answer: BaseHTTPResponse) -> Any:
         raise ApiError(answer.status, answer.data)
     try:
         # Not pydantic's parser, which refuses lone surrogates.
-        return json.loads(answer.data) if answer.data else None
+        return exact_json.loads(answer.data) if answer.data else None
     except ValueError:
         raise ApiError(answer.status, b"The answer is not JSON: is this a Fanfold API?") from None

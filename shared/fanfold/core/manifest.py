@@ -11,6 +11,7 @@ from fanfold.core.definitions import Definition, Model, Name, PoolName, Role
 from fanfold.core.options import OptionCheck
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
+from fanfold.core.shapes import ANY, Outline
 
 # The events that are about a process.
 COMPLETED = "ProcessCompleted"
@@ -28,6 +29,7 @@ class Subscription(Model):
     # For events about a process: the types that someone listens to, or `None` for all.
     process_types: tuple[str, ...] | None = None
     payload_schema: dict[str, JsonValue] | None = None
+    payload_outlines: tuple[Outline, ...] = ()
 
     def covers(self, process_type: str) -> bool:
         return self.process_types is None or process_type in self.process_types
@@ -62,6 +64,7 @@ class Handling(Model):
 class ResultType(Model):
     version: int
     json_schema: dict[str, JsonValue] | None = None
+    outline: Outline = Outline(ANY)
 
 
 class DeclaredManager(Model):
@@ -98,6 +101,7 @@ class Manifest(Model):
     definitions: dict[str, Definition] = {}
     workers: dict[str, tuple[Role, ...]] = {}
     input_schemas: dict[str, dict[str, JsonValue]] = {}
+    input_outlines: dict[str, tuple[Outline, ...]] = {}  # one for each worker that annotates it
     subscriptions: dict[str, Subscription] = {}
     limits: dict[str, Limit] = {}
     crontabs: tuple[DeclaredCrontab, ...] = ()

@@ -17,7 +17,7 @@ _ALIKE = 0.8  # "externalId" and "external" are 0.89 alike
 
 def folded(name: str) -> str:
     """Without capitals and separators: `max_failures` and `MaxFailures` fold alike."""
-    return name.strip().replace("_", "").replace("-", "").lower()
+    return re.sub(r"[\s._-]", "", name).lower()
 
 
 def near_miss(name: str, known: Iterable[str]) -> str | None:
@@ -29,7 +29,7 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    if folded(typed).replace(" ", "") == folded(meant).replace(" ", ""):
+    if folded(typed) == folded(meant):
         return True
     in_one_series = _series(typed) == _series(meant)
     return not in_one_series and _one_edit_apart(folded(typed), folded(meant))

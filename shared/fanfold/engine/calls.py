@@ -90,7 +90,17 @@ class Question(NamedTuple):
     A manager asks for the `instance` with an id, and then for its `events` past a number.
     """
 
-    about: Literal["text", "cancelled", "predecessor", "outputs", "children", "instance", "events"]
+    about: Literal[
+        "text",
+        "cancelled",
+        "predecessor",
+        "parent",
+        "outputs",
+        "successes",
+        "children",
+        "instance",
+        "events",
+    ]
     argument: Any = None
 
 

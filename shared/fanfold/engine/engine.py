@@ -6,7 +6,7 @@ from fanfold.core.manifest import Manifest
 from fanfold.core.pages import Page
 from fanfold.engine import keys
 from fanfold.engine.catalog import Catalog
-from fanfold.engine.kinds import PAGE
+from fanfold.engine.kinds import PAGE, PROCESS
 from fanfold.engine.messages import Unreadable
 from fanfold.engine.ports import Ports
 from fanfold.engine.settings import Settings
@@ -27,6 +27,7 @@ class Engine:
         self.catalog = Catalog(self)
         self.backlogs: dict[str, tuple[float, float]] = {}  # queue: when it was asked, and its age
         self.page = lru_cache(maxsize=128)(self._page)
+        self.type_of = lru_cache(maxsize=128)(self._type_of)
 
     def _page(self, partition: str) -> Page:
         """A page that its parent is known to have counted."""
@@ -34,3 +35,8 @@ class Engine:
         if stored is None:
             raise Unreadable(f"The page {partition} is missing.")
         return stored.state
+
+    def _type_of(self, tenant: str, process_id: str | None) -> str | None:
+        """The type of a process that has a row, as every parent does."""
+        stored = process_id and self.shell.load(PROCESS, keys.process(tenant, process_id))
+        return stored.state.type if stored else None

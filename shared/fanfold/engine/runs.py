@@ -16,6 +16,7 @@ from fanfold.core.tally import Withdraw
 from fanfold.core.trigger import checked_headers
 from fanfold.core.views import ProcessView
 from fanfold.engine import keys, pages, processes
+from fanfold.engine.arguments import check_args
 from fanfold.engine.engine import Engine
 from fanfold.engine.reading.finding import find
 from fanfold.engine.reading.showing import show
@@ -35,12 +36,19 @@ def start(
     trigger_time: float | None = None,
     headers: Mapping[str, str] | None = None,
     origin: str | None = None,
+    strict: bool = False,
 ) -> ProcessView:
-    """Starts a run with `args`, which is plain JSON. All starts with one `origin` are one run."""
+    """Starts a run with `args`, which is plain JSON. All starts with one `origin` are one run.
+
+    Nobody waits to hear a trigger's start refused, so there wrong `args` fail the run instead.
+    """
     snapshot = engine.catalog.current()
     if process_type not in snapshot.definitions:
         known = ", ".join(sorted(snapshot.definitions)) or "none"
         raise Invalid(f"There is no process type {process_type!r}; those defined are: {known}.")
+    text = engine.values.checked(engine.values.encoded(args))
+    if origin is None:
+        check_args(engine.manifest, process_type, args, strict)
     scope = new_scope(
         engine,
         check_tenant(tenant),
@@ -49,7 +57,7 @@ def start(
         trigger_time=trigger_time,
         headers=checked_headers(headers or {}, tenant),
     )
-    value = engine.values.accept(tenant, scope.run_id, args)
+    value = engine.values.store(tenant, scope.run_id, text)
     description = description and storable(description)
     run = launch(engine, snapshot, scope, process_type, value, description=description)
     return show(engine, [run])[0]

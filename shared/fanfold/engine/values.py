@@ -6,6 +6,7 @@ import re
 from itertools import accumulate
 
 from fanfold.core.refusals import Invalid, TooLarge
+from fanfold.engine import exact_json
 from fanfold.engine.ports import Blobs
 from fanfold.engine.settings import Settings
 
@@ -20,6 +21,11 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 def to_text(plain: object) -> str:
     """ASCII JSON, which carries any Unicode and any integer through every store and queue."""
     return _ENCODER.encode(plain)
+
+
+def to_exact_text(plain: object) -> str:
+    """Likewise, for JSON that a caller wrote, whose numbers keep their digits."""
+    return exact_json.dumps(plain, separators=(",", ":"), allow_nan=False)
 
 
 def is_blob(value: str) -> bool:
@@ -55,7 +61,7 @@ class Values:
 
     def encoded(self, plain: object) -> str:
         try:
-            return to_text(plain)
+            return to_exact_text(plain)
         except RecursionError:
             raise self._too_deep() from None
         except (ValueError, TypeError) as error:
@@ -98,7 +104,7 @@ class Values:
         return self._blobs.get(blob_name(value)).decode() if is_blob(value) else value
 
     def plain(self, value: str) -> object:
-        return json.loads(self.text(value))
+        return exact_json.loads(self.text(value))
 
     def shown(self, value: str, route: str) -> tuple[object, str | None]:
         """The value, or if it is large a link: the store's own, or else the API's `route`."""

@@ -18,11 +18,13 @@ from fanfold.core.manifest import DeclaredCrontab, Limit, Manifest, Storage, Sub
 from fanfold.core.options import OptionCheck, Spelling, asks_for_a_wait, in_python
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
+from fanfold.engine.arguments import check_args
 from fanfold.sdk.binding import Binding
-from fanfold.sdk.conversion import encode
 from fanfold.sdk.definition_file import check_name, checked_definition, read_definitions
 from fanfold.sdk.errors import seconds_of
+from fanfold.sdk.sending import Inputs, input_receivers
 from fanfold.sdk.subscriptions import refuse_unheard
+from fanfold.sdk.values.encoding import Unconvertible, encode
 
 if TYPE_CHECKING:
     from fanfold.core.deciders import Decider, View
@@ -107,7 +109,7 @@ class App:
         self.subscribers: dict[str, list[Subscriber]] = {}
         self.managers: dict[str, Manager[Any, Any]] = {}
         self._limits: dict[str, Limit] = {}
-        self._crontabs: dict[tuple[str, str], DeclaredCrontab] = {}
+        self._crontabs: dict[tuple[str, str], tuple[DeclaredCrontab, object]] = {}  # with its args
         if definitions is not None:
             beside = Path(sys._getframe(1).f_globals.get("__file__", "")).parent / definitions
             found = read_definitions(beside if beside.exists() else Path(definitions))
@@ -244,7 +246,7 @@ class App:
         if (check_tenant(tenant), name) in self._crontabs:
             raise Invalid(f"The crontab {name!r} is declared twice.")
         try:
-            self._crontabs[tenant, name] = DeclaredCrontab.model_validate(
+            declared = DeclaredCrontab.model_validate(
                 {
                     "name": name,
                     "expression": expression,
@@ -257,12 +259,13 @@ class App:
             )
         except ValidationError as error:
             raise Invalid(f"The crontab {name!r} is wrong: {explain(error)}.") from None
+        self._crontabs[tenant, name] = declared, args
 
     def manifest(self) -> Manifest:
         """The app as data. Raises `Invalid` if its parts do not fit together."""
         definitions = {name: self._resolved(each) for name, each in self.types.items()}
         refuse_broken_links(definitions)
-        for crontab in self._crontabs.values():
+        for crontab, _ in self._crontabs.values():
             if crontab.process_type not in definitions:
                 raise Invalid(
                     f"The crontab {crontab.name!r} starts {crontab.process_type!r}, "
@@ -278,10 +281,14 @@ class App:
                 if (first := each.workers.get("executor") or each.workers.get("splitter"))
                 and (schema := first.input_schema())
             },
+            input_outlines={
+                name: tuple(each.outline for each in input_receivers(self, name))
+                for name in self.types
+            },
             subscriptions={event: _subscription(all_) for event, all_ in self.subscribers.items()},
             limits=self._limits,
             managers={name: each.declared() for name, each in self.managers.items()},
-            crontabs=tuple(self._crontabs.values()),
+            crontabs=tuple(crontab for crontab, _ in self._crontabs.values()),
         )
         self._refuse_mistakes(manifest)
         return manifest
@@ -295,6 +302,12 @@ class App:
         for event, subscribers in self.subscribers.items():
             for subscriber in subscribers:
                 refuse_unheard(subscriber.binding.name, event, subscriber.process_type, definitions)
+        for crontab, args in self._crontabs.values():
+            try:
+                Inputs(self).write(crontab.process_type, args, "Its input")
+                check_args(manifest, crontab.process_type, crontab.args)
+            except (Invalid, Unconvertible) as error:
+                raise Invalid(f"The crontab {crontab.name!r} is wrong. {error}") from None
         for name, manager in manifest.managers.items():
             for action, handling in manager.handlers.items():
                 if handling.policy.attempts == 1 and asks_for_a_wait(handling.policy.backoff):
@@ -324,8 +337,10 @@ def name_of(process_type: ProcessType | str | None) -> str | None:
 
 def _subscription(subscribers: list[Subscriber]) -> Subscription:
     types = [each.process_type for each in subscribers]
+    receivers = [each.binding.input for each in subscribers]
     return Subscription(
         pool=subscribers[0].pool,
         process_types=None if None in types else tuple(filter(None, types)),
         payload_schema=subscribers[0].binding.input_schema(),
+        payload_outlines=tuple(each.outline for each in receivers if each),
     )

@@ -2,45 +2,24 @@
 
 import inspect
 import typing
-from collections import abc
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import PydanticUserError, TypeAdapter
 
 from fanfold.core.failures import Code
 from fanfold.engine.calls import Channel
-from fanfold.sdk.context import Context, pages_of, text_of
-from fanfold.sdk.conversion import Unconvertible, decoder
+from fanfold.sdk.context import Context, text_of
+from fanfold.sdk.outputs import OutputsParameter
+from fanfold.sdk.values.encoding import Unconvertible
+from fanfold.sdk.values.receiver import Receiver
 
+T = TypeVar("T")
 # Supplies one argument, given the context, the input value and the channel.
 Supplier = Callable[[Context, str, Channel], Any]
-
-
-class Outputs:
-    """The outputs of a parent's successful children. It can be read more than once."""
-
-    def __init__(self, decode: Callable[[str], Any], channel: Channel) -> None:
-        self._decode = decode
-        self._channel = channel
-
-    def __iter__(self) -> Iterator[Any]:
-        for value in pages_of(self._channel, "outputs"):
-            try:
-                output = self._decode(text_of(value, self._channel))
-            except Unconvertible as error:
-                raise SkippedOutput(error) from None
-            yield output
-
-    async def __aiter__(self) -> AsyncIterator[Any]:
-        for output in self:
-            yield output
-
-
-class SkippedOutput(BaseException):
-    """Passes through an aggregator's `except Exception`, which would sum a shorter list."""
 
 
 def schema_of(annotation: Any) -> dict[str, Any] | None:
@@ -80,9 +59,55 @@ class Binding:
             return None
 
     @cached_property
-    def _parameters(self) -> list[tuple[inspect.Parameter, Any]]:
+    def input(self) -> Receiver | None:
+        """`None` if its annotation is unusable, which only the worker's own attempt must say."""
+        with suppress(Unconvertible):
+            return self._input
+        return None
+
+    @cached_property
+    def outputs(self) -> OutputsParameter:
+        """An aggregator's first parameter."""
+        return self._usable(lambda: OutputsParameter(self.annotation(), self.name))
+
+    def check_output(self, value: object, text: str) -> None:
+        """Raises `Unconvertible` if the value is not what the worker is declared to return."""
+        try:
+            if self._returned and not self._returned.is_instance(value):
+                self._returned.decode(text)
+        except Unconvertible as error:
+            raise Unconvertible(Code.BAD_OUTPUT, str(error)) from None
+
+    @cached_property
+    def _returned(self) -> Receiver | None:
+        written = inspect.signature(self.function).return_annotation
+        if written is inspect.Signature.empty or inspect.isclass(self.function):
+            return None
+        # One that only a type checker can read, or that pydantic does not know, checks nothing.
+        with suppress(Exception):
+            returned = Receiver(self._hints({"return": written})["return"], self.name, "The output")
+            return returned if returned.is_typed else None
+        return None
+
+    @cached_property
+    def _input(self) -> Receiver:
+        hint = self.annotation(1 if self.role == "aggregator" else 0)
+        return self._usable(lambda: Receiver(hint, self.name))
+
+    def _usable(self, make: Callable[[], T]) -> T:
+        try:
+            return make()
+        except PydanticUserError as error:
+            raise self._unusable(f"has a type that JSON cannot give: {error}") from None
+
+    def _hints(self, written: dict[str, Any]) -> dict[str, Any]:
         # Only now, since an annotation may name a class that is defined further down.
         namespace = getattr(inspect.unwrap(self.function), "__globals__", {})
+        annotated = SimpleNamespace(__annotations__=written)
+        return typing.get_type_hints(annotated, namespace, include_extras=True)
+
+    @cached_property
+    def _parameters(self) -> list[tuple[inspect.Parameter, Any]]:
         parameters = [
             each
             for each in inspect.signature(self.function).parameters.values()
@@ -90,15 +115,16 @@ class Binding:
         ]
         written = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
         try:
-            annotated = SimpleNamespace(__annotations__=written)
-            hints = typing.get_type_hints(annotated, namespace, include_extras=True)
+            hints = self._hints(written)
         except NameError as error:
             raise self._unusable(f"has an annotation that is not importable: {error}") from None
         return [(each, _plain_context(hints.get(each.name, Any))) for each in parameters]
 
     @cached_property
     def _suppliers(self) -> tuple[list[Supplier], dict[str, Supplier]]:
-        makers = [self._outputs, self._input] if self.role == "aggregator" else [self._input]
+        makers = [self._supply_input]
+        if self.role == "aggregator":
+            makers.insert(0, self._supply_outputs)
         positional: list[Supplier] = []
         named: dict[str, Supplier] = {}
         skipped = False
@@ -106,10 +132,7 @@ class Binding:
             if hint is Context:
                 supplier: Supplier = _context
             elif makers:
-                try:
-                    supplier = makers.pop(0)(hint)
-                except PydanticUserError as error:
-                    raise self._unusable(f"has a type that JSON cannot give: {error}") from None
+                supplier = makers.pop(0)()
             elif parameter.default is parameter.empty:
                 raise self._unusable(
                     f"has a parameter, {parameter.name}, that nothing supplies. "
@@ -124,31 +147,16 @@ class Binding:
                 positional.append(supplier)
         return positional, named
 
-    def _input(self, hint: Any) -> Supplier:
-        decode = self._decode or decoder(hint, f"The input of the {self.name}")
+    def _supply_input(self) -> Supplier:
+        decode = self._decode or self._input.decode
         return lambda context, value, channel: decode(text_of(value, channel))
 
-    def _outputs(self, hint: Any) -> Supplier:
-        container = typing.get_origin(hint) or hint
-        item = next(iter(typing.get_args(hint)), Any)
-        decode = decoder(item, f"A child's output for the {self.name}")
-        shape = _SHAPES.get(container, lambda outputs: outputs)
-        return lambda context, value, channel: shape(Outputs(decode, channel))
+    def _supply_outputs(self) -> Supplier:
+        outputs = self.outputs
+        return lambda context, value, channel: outputs.supply(channel)
 
     def _unusable(self, why: str) -> Unconvertible:
         return Unconvertible(Code.MISSING_WORKER, f"The {self.name} {why}.")
-
-
-_SHAPES: dict[Any, Callable[[Any], Any]] = {
-    abc.Iterator: iter,
-    abc.Generator: iter,
-    abc.AsyncIterator: aiter,
-    abc.Collection: list,
-    abc.Sequence: list,
-    list: list,
-    tuple: tuple,
-    set: set,
-}
 
 
 def _context(context: Context, value: str, channel: Channel) -> Context:

@@ -20,8 +20,8 @@ from fanfold.engine.calls import (
     idempotency_key,
 )
 from fanfold.engine.values import is_blob
-from fanfold.sdk.conversion import encode
 from fanfold.sdk.errors import PermanentError
+from fanfold.sdk.values.encoding import encode
 
 if TYPE_CHECKING:
     from fanfold.core.views import Completion, ErrorView

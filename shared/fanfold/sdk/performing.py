@@ -12,10 +12,12 @@ from fanfold.core.failures import Code
 from fanfold.core.manifest import Errand
 from fanfold.engine.calls import Call, Channel, Done, Failed, Item, Outcome, Wait, Yielded
 from fanfold.sdk.app import App, Child, Subscriber
-from fanfold.sdk.binding import Binding, SkippedOutput
+from fanfold.sdk.binding import Binding
 from fanfold.sdk.context import Context, text_of
-from fanfold.sdk.conversion import Unconvertible, encode
 from fanfold.sdk.errors import PermanentError, RetryAfter
+from fanfold.sdk.outputs import SkippedOutput
+from fanfold.sdk.sending import Writer
+from fanfold.sdk.values.encoding import Unconvertible
 
 _SDK = str(Path(__file__).parent)
 _loops = threading.local()
@@ -26,8 +28,9 @@ class Interrupted(BaseException):
 
 
 def perform(app: App, call: Call, channel: Channel, now: Callable[[], float]) -> None:
+    writer = Writer(app, call.name, channel)
     for item in call.items:
-        outcome = _attempt(app, call, item, channel, now)
+        outcome = _attempt(app, call, item, channel, now, writer)
         channel.tell(outcome)
         stops = isinstance(outcome, Failed) and (outcome.retry or call.stops_at_failure)
         if stops or isinstance(outcome, Wait) or now() >= call.start_by:
@@ -35,10 +38,10 @@ def perform(app: App, call: Call, channel: Channel, now: Callable[[], float]) ->
 
 
 def _attempt(
-    app: App, call: Call, item: Item, channel: Channel, now: Callable[[], float]
+    app: App, call: Call, item: Item, channel: Channel, now: Callable[[], float], writer: Writer
 ) -> Outcome:
     try:
-        return Done(_output(app, call, item, channel), now())
+        return Done(_output(app, call, item, channel, writer), now())
     except RetryAfter as wait:
         return Wait(wait.seconds)
     except (Unconvertible, SkippedOutput) as error:
@@ -53,7 +56,7 @@ def _attempt(
         return Failed(Code.EXCEPTION, message, _trace(error), not call.last_attempt, now())
 
 
-def _output(app: App, call: Call, item: Item, channel: Channel) -> str:
+def _output(app: App, call: Call, item: Item, channel: Channel, writer: Writer) -> str:
     context = Context(call, item, channel)
     if call.role == "subscriber":
         for each in _subscribers(app, call, item, channel):
@@ -72,12 +75,12 @@ def _output(app: App, call: Call, item: Item, channel: Channel) -> str:
         raise Unconvertible(Code.MISSING_WORKER, message)
     result = _awaited(worker(context, item.input, channel))
     if call.role != "splitter":
-        return encode(result, f"The output of the {worker.name}")
+        return writer.output(worker, result, item.input)
     if isinstance(result, AsyncIterable):
-        _awaited(_yield_all(worker, result, context, channel))
+        _awaited(_yield_all(worker, result, context, channel, writer))
     elif isinstance(result, Iterable):
         for child in result:
-            _yield(worker, child, context, channel)
+            _yield(worker, child, context, channel, writer)
     else:
         message = f"The {worker.name} must yield children, or return a list of them."
         raise Unconvertible(Code.BAD_OUTPUT, message)
@@ -107,22 +110,34 @@ def _subscribers(app: App, call: Call, item: Item, channel: Channel) -> list[Sub
     return [each for each in subscribers if each.process_type in (None, about)]
 
 
-def _yield(splitter: Binding, child: object, context: Context, channel: Channel) -> None:
+def _yield(
+    splitter: Binding, child: object, context: Context, channel: Channel, writer: Writer
+) -> None:
     if not isinstance(child, Child):
         message = (
             f"The {splitter.name} yielded a value of type {type(child).__name__}. "
             "Yield `process_type.child(input)` instead."
         )
         raise Unconvertible(Code.BAD_OUTPUT, message)
-    channel.tell(Yielded(child.type, encode(child.input, "A child's input"), child.key or ""))
+    channel.tell(
+        Yielded(
+            child.type,
+            writer.inputs.write(child.type, child.input, "A child's input"),
+            child.key or "",
+        )
+    )
     context.num_yielded += 1
 
 
 async def _yield_all(
-    splitter: Binding, children: AsyncIterable[Any], context: Context, channel: Channel
+    splitter: Binding,
+    children: AsyncIterable[Any],
+    context: Context,
+    channel: Channel,
+    writer: Writer,
 ) -> None:
     async for child in children:
-        _yield(splitter, child, context, channel)
+        _yield(splitter, child, context, channel, writer)
 
 
 def _awaited(result: Any) -> Any:

@@ -21,10 +21,10 @@ from fanfold.engine.managers import requests, showing
 from fanfold.engine.ports import MAX_DELAY
 from fanfold.engine.settings import Settings
 from fanfold.sdk.app import App, ProcessType
-from fanfold.sdk.conversion import encode
 from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.inline import InlineRunner
 from fanfold.sdk.managers.storing import identity_of
+from fanfold.sdk.values.encoding import encode
 
 if TYPE_CHECKING:
     from fanfold.sdk.managers.registering import Manager

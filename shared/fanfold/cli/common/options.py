@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from fanfold.core.ids import DEFAULT_TENANT, check_tenant
+from fanfold.engine import exact_json
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,9 +26,9 @@ class JsonValue(click.ParamType[Any]):
             return None  # shell completion must not wait for standard input
         try:
             if source is None:
-                return json.loads(value)
+                return exact_json.loads(value)
             with click.open_file(source, "rb") as file:
-                return json.loads(file.read())
+                return exact_json.loads(file.read())
         except OSError as error:
             self.fail(f"{source} cannot be read ({error.strerror})", param, ctx)
         except (ValueError, RecursionError) as error:

@@ -1,6 +1,5 @@
 """Puts what users and workers wrote on a terminal, as text and nothing more."""
 
-import json
 import os
 import re
 import shlex
@@ -8,6 +7,8 @@ import sys
 from datetime import datetime
 
 import click
+
+from fanfold.engine import exact_json
 
 # What a terminal would obey, what reverses the text around it, and what UTF-8 cannot hold.
 _UNSAFE = re.compile(
@@ -32,7 +33,7 @@ def sentence(text: str) -> str:
 
 
 def as_json(value: object, indent: int | None = None) -> str:
-    return inert(json.dumps(value, ensure_ascii=False, indent=indent))
+    return inert(exact_json.dumps(value, ensure_ascii=False, indent=indent))
 
 
 def is_live() -> bool:
@@ -50,7 +51,7 @@ def print_json(value: object) -> None:
     from fanfold.api.wire import render
 
     text = render(value)
-    click.echo(as_json(json.loads(text), 2) if sys.stdout.isatty() else text)
+    click.echo(as_json(exact_json.loads(text), 2) if sys.stdout.isatty() else text)
 
 
 def command(*words: object) -> str:

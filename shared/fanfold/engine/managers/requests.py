@@ -7,7 +7,7 @@ from fanfold.core.instance_views import HandleRequest
 from fanfold.core.manifest import DeclaredManager, Errand
 from fanfold.core.refusals import Conflict, Invalid, NotFound
 from fanfold.core.requests import TriggerRequest
-from fanfold.engine import triggers
+from fanfold.engine import arguments, triggers
 from fanfold.engine.engine import Engine
 from fanfold.engine.managers.rows import INSTANCE, find
 
@@ -25,6 +25,7 @@ def handle(
     manager: str,
     request: HandleRequest,
     headers: Mapping[str, str] | None = None,
+    strict: bool = False,
 ) -> str:
     """Has the manager ingest a result."""
     results = declared(engine, manager).results
@@ -37,6 +38,9 @@ def handle(
     version = newest if request.version is None else request.version
     if not 1 <= version <= newest:
         raise Invalid(f"The version of a {request.type} must be from 1 to {newest}.")
+    if strict and version == newest:
+        what = f"The data of the {request.type}"
+        arguments.check([results[request.type].outline], request.data, what, strict)
     return _submit(
         engine,
         tenant,

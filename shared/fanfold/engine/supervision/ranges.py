@@ -146,6 +146,8 @@ class RangeWatcher:
             return self._promoted.ask(question)
         if question.about == "predecessor":
             return predecessor_of(self._engine, self._first.scope)
+        if question.about == "parent":
+            return self._engine.type_of(self._first.scope.tenant, self._first.parent_id)
         return self._engine.values.text(question.argument) if question.about == "text" else False
 
     def tick(self) -> float | None:

@@ -76,6 +76,10 @@ class Worker(Lease[Process]):
         process = self.stored.state
         if question.about == "predecessor":
             return predecessor_of(self.engine, process.scope)
+        if question.about == "parent":
+            return self.engine.type_of(process.scope.tenant, process.parent_id)
+        if question.about == "successes":
+            return process.family.size - process.family.failed
         if question.about not in ("outputs", "children"):
             return super().ask(question)
         if question.argument >= process.family.pages:

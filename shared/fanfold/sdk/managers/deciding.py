@@ -16,10 +16,12 @@ from fanfold.core.refusals import Invalid
 from fanfold.engine.calls import Channel, Question, Standing
 from fanfold.sdk.app import name_of
 from fanfold.sdk.binding import Binding
-from fanfold.sdk.conversion import Unconvertible, decoder, encode
 from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.managers.actions import Delay, Run
 from fanfold.sdk.managers.storing import Family, checked_name, datum_of, is_record
+from fanfold.sdk.sending import Inputs
+from fanfold.sdk.values.encoding import Unconvertible
+from fanfold.sdk.values.receiver import Receiver
 
 
 class Folder:
@@ -55,6 +57,7 @@ class Rulebook:
         views: Mapping[str, View[Any, Any]],
         actions: Family,
         awaited: frozenset[str],
+        inputs: Inputs,
     ) -> None:
         """`awaited` holds the process types whose completions come back as results."""
         self.actions = actions
@@ -73,6 +76,7 @@ class Rulebook:
         self._rules = rules
         self._instance = instance
         self._awaited = awaited
+        self._inputs = inputs
 
     def decide(self, verb: str, payload: str, channel: Channel) -> None:
         """A result is `handle`d. Any other verb names an instance, and only takes stock of it."""
@@ -139,7 +143,10 @@ class Rulebook:
             return False
         with suppress(Unconvertible):
             if isinstance(action, Run):
-                return bool(decoder(type(action.args), "")(old.datum.text) == action.args)
+                return bool(
+                    Receiver(type(action.args), "run", checked=True).decode(old.datum.text)
+                    == action.args
+                )
             family = self.actions if new.kind == "handler" else self.results
             return bool(family.read(old.datum) == family.read(new.datum))
         return False
@@ -158,7 +165,8 @@ class Rulebook:
                     f"Nothing would bring the end of a {process!r} run back to the manager: "
                     f'decorate a function with its .completion("{process}").',
                 )
-            return Wish("run", Datum(process, 1, encode(action.args, "The args of a Run")))
+            args = self._inputs.write(process, action.args, "The args of a Run")
+            return Wish("run", Datum(process, 1, args))
         if self.actions.form_of(action):
             return Wish("handler", self.actions.write(action))
         if is_record(type(action)) and self.results.form_of(action):

@@ -21,11 +21,12 @@ from fanfold.engine.values import to_text
 from fanfold.sdk.app import App, Duration, ProcessType, Subscriber, name_of
 from fanfold.sdk.binding import Binding, schema_of
 from fanfold.sdk.context import Context
-from fanfold.sdk.conversion import Unconvertible
 from fanfold.sdk.definition_file import checked_definition
 from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.managers.deciding import Rulebook
 from fanfold.sdk.managers.storing import Family, checked_name, datum_of
+from fanfold.sdk.sending import Inputs
+from fanfold.sdk.values.encoding import Unconvertible
 
 R = TypeVar("R")
 S = TypeVar("S")
@@ -129,7 +130,11 @@ class Manager(Generic[R, S]):
                 storage=self._storage,
                 pool=self._pool,
                 results={
-                    name: ResultType(version=form.version, json_schema=schema_of(form.annotation))
+                    name: ResultType(
+                        version=form.version,
+                        json_schema=schema_of(form.annotation),
+                        outline=form.receiver.outline,
+                    )
                     for name, form in self._book.results.forms.items()
                 },
                 handlers={name: each for name, (_, each) in self._handler_of.items()},
@@ -179,7 +184,8 @@ class Manager(Generic[R, S]):
         annotations = (binding.annotation() for binding, _ in self._handlers)
         actions = Family("action", "its handlers' annotations", *annotations)
         awaited = frozenset(process for _, process in self._sources if process)
-        return Rulebook(self._rules, self._instance, self._views, actions, awaited)
+        inputs = Inputs(self._app)
+        return Rulebook(self._rules, self._instance, self._views, actions, awaited, inputs)
 
     def __repr__(self) -> str:
         return f"<Manager {self.name}>"

@@ -16,7 +16,9 @@ from fanfold.core.failures import Code
 from fanfold.core.instance import Datum
 from fanfold.core.instance_views import PLAIN
 from fanfold.core.refusals import Invalid
-from fanfold.sdk.conversion import Unconvertible, decoder, encode
+from fanfold.engine import exact_json
+from fanfold.sdk.values.encoding import Unconvertible, encode
+from fanfold.sdk.values.receiver import Receiver
 
 T = TypeVar("T", bound=type)
 Upgrade = Callable[[Any], Any]
@@ -101,12 +103,13 @@ class Form:
     def __init__(self, annotation: Any, what: str) -> None:
         self.annotation = annotation
         self.name, self.version, self._upgrades = identity_of(annotation)
+        self._kind = what
         self._what = f"The {what} {self.name}" if self.name != PLAIN else f"The {what}"
 
     def write(self, value: object) -> Datum:
         """Refuses a value that would come back changed, as the two styles would then differ."""
         text = encode(value, self._what)
-        if self._decode(text) != value:
+        if self.receiver.decode(text) != value:
             raise Unconvertible(
                 Code.BAD_OUTPUT,
                 f"{self._what} would not come back from JSON as it is: make its annotations say "
@@ -116,7 +119,7 @@ class Form:
 
     def read(self, datum: Datum) -> Any:
         if datum.version == self.version:
-            return self._decode(datum.text)
+            return self.receiver.decode(datum.text)
         steps = range(datum.version, self.version)
         if not steps or not set(steps) <= set(self._upgrades):
             raise Unconvertible(
@@ -127,12 +130,16 @@ class Form:
         plain = json.loads(datum.text)
         for version in steps:
             plain = self._upgrades[version](plain)
-        return self._decode(encode(plain, f"{self._what}, once upgraded,"))
+        return self.receiver.decode(encode(plain, f"{self._what}, once upgraded,"))
 
     @cached_property
-    def _decode(self) -> Callable[[str], Any]:
+    def receiver(self) -> Receiver:
         try:
-            return decoder(self.annotation, self._what)
+            # Only a result can come from elsewhere than `write`.
+            checked = self._kind != "result"
+            return Receiver(
+                self.annotation, self._what.removeprefix("The "), "The data", checked=checked
+            )
         except PydanticUserError as error:
             message = f"{self._what} has a type that JSON cannot give: {error}"
             raise Unconvertible(Code.BAD_OUTPUT, message) from None
@@ -181,8 +188,8 @@ class Family:
 
 def datum_of(payload: str) -> Datum:
     """What a trigger's payload carries."""
-    plain = json.loads(payload)
-    return Datum(plain["type"], plain["version"], json.dumps(plain["data"]))
+    plain = exact_json.loads(payload)
+    return Datum(plain["type"], plain["version"], exact_json.dumps(plain["data"]))
 
 
 def _is_a(value: object, form: Form) -> bool:

@@ -1,0 +1,166 @@
+"""Finds where a value that arrived is not the one that was sent.
+
+Where the annotation does not name the class that was sent, it asks for a conversion, and that is
+no change: a dict for a model, a string for a date, or a subclass for its base.
+"""
+
+import reprlib
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import is_dataclass
+from datetime import datetime
+from enum import Enum
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, RootModel
+
+from fanfold.core.shapes import Outline, Path, Shape, class_name, located
+from fanfold.sdk.values.encoding import plain_of
+from fanfold.sdk.values.parts import JSON_SCALARS, SEQUENCES, is_record, parts_of
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 100
+
+
+class Change(NamedTuple):
+    path: Path
+    sent: object
+    arrived: object
+    remedy: str
+
+    def __str__(self) -> str:
+        sent, arrived = _SHORT.repr(self.sent), _SHORT.repr(self.arrived)
+        return located(self.path, f"{sent} would arrive as {arrived}; {self.remedy}")
+
+
+def changes(outline: Outline, sent: object, arrived: object) -> Iterator[Change]:
+    return _Comparison(outline).of(sent, arrived, (), None)
+
+
+class _Comparison:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+
+    def of(self, sent: Any, arrived: Any, path: Path, owner: object) -> Iterator[Change]:
+        """`owner` is the record of which `sent` is a field, if any."""
+        is_alike = type(sent) is type(arrived)
+        if is_alike and type(sent) in JSON_SCALARS and sent == arrived:
+            return
+        if isinstance(sent, Iterator) or isinstance(arrived, Iterator):
+            return  # it can be read only once
+        if not is_alike:
+            shapes = self._outline.at(path)
+            if self._is_plain_json(sent, arrived, shapes):
+                return
+            if _takes_another_class(sent, arrived, shapes):
+                yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_CLASS))
+                return
+        if isinstance(sent, RootModel) or isinstance(arrived, RootModel):
+            yield from self.of(_root(sent), _root(arrived), path, owner)
+        elif parts_of(sent) is not None and parts_of(arrived) is not None:
+            yield from self._parts(sent, arrived, path, owner)
+        elif isinstance(sent, type(arrived)) and not _is_equal(sent, arrived):
+            yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_VALUE))
+
+    def _parts(self, sent: Any, arrived: Any, path: Path, owner: object) -> Iterator[Change]:
+        before, after = parts_of(sent) or {}, parts_of(arrived) or {}
+        if isinstance(sent, Set) and isinstance(arrived, Set):
+            twins = {each: each for each in arrived}
+            after = {step: twins[each] for step, each in before.items() if each in twins}
+            is_whole = len(after) == len(before) or self._converts_items(before, path)
+        elif isinstance(sent, Set) or isinstance(arrived, Set):
+            return  # a conversion to or from a set, which keeps no order
+        elif isinstance(sent, SEQUENCES) and isinstance(arrived, SEQUENCES):
+            is_whole = len(before) == len(after) or type(sent) is not type(arrived)
+        elif isinstance(sent, Mapping) and isinstance(arrived, Mapping):
+            is_whole = self._keeps_keys(sent, arrived, path)
+            if not is_whole:
+                yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_KEYS))
+                return
+        else:
+            is_whole = type(sent) is not type(arrived) or before.keys() == after.keys()
+        if not is_whole:
+            yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_VALUE))
+            return
+        record = sent if is_record(sent) else None
+        for step, part in before.items():
+            if step in after:
+                yield from self.of(part, after[step], (*path, step), record)
+
+    def _keeps_keys(self, sent: Mapping[Any, Any], arrived: Mapping[Any, Any], path: Path) -> bool:
+        if sent.keys() == arrived.keys():
+            return True
+        shapes = self._outline.at(path)
+        if any(shape.kind in ("any", "record") for shape in shapes):
+            return True  # plain JSON has strings for keys, and a record drops unknown fields
+        if len(sent) != len(arrived):
+            return False
+        named = {name for shape in shapes for name in shape.key_classes}
+        return all(
+            before == after or named.isdisjoint(_lineage(before))
+            for before, after in zip(sent, arrived, strict=True)
+        )
+
+    def _converts_items(self, items: Mapping[int, Any], path: Path) -> bool:
+        shapes = self._outline.at((*path, 0))
+        return not all(_is_named(each, shapes) for each in items.values())
+
+    def _is_plain_json(self, sent: object, arrived: object, shapes: list[Shape]) -> bool:
+        """Whether the annotation says nothing here, and `arrived` is the JSON of `sent`."""
+        if not any(shape.kind == "any" for shape in shapes):
+            return False
+        is_compound = isinstance(arrived, dict | list) and parts_of(_root(sent)) is not None
+        return is_compound or bool(plain_of(sent) == arrived)
+
+
+_OTHER_CLASS = (
+    "JSON cannot tell these members of a union apart, so annotate one of them, or hold each in a "
+    'class with a field such as kind: Literal["…"]'
+)
+_OTHER_VALUE = (
+    "its validators run again on arrival, so they must leave a valid value as it is, and its "
+    "serializers must keep all of it"
+)
+_OTHER_KEYS = "JSON's keys are strings, so annotate one type of key, or use a list of pairs"
+
+
+def _remedy(owner: object, path: Path, otherwise: str) -> str:
+    name = path[-1] if path else None
+    if isinstance(owner, BaseModel):
+        if name in (owner.__pydantic_private__ or {}):
+            return "a private attribute is not sent, so make it a field"
+        field = type(owner).__pydantic_fields__.get(str(name))
+        if field and field.exclude:
+            return "a field with exclude=True is not sent, so drop that option"
+    elif is_dataclass(owner) and not owner.__dataclass_fields__[str(name)].init:
+        return "a field with init=False is not read, so drop that option"
+    return otherwise
+
+
+def _takes_another_class(sent: object, arrived: object, shapes: list[Shape]) -> bool:
+    if not shapes or any(shape.kind == "any" for shape in shapes):
+        return True  # it is not sent, or not as the JSON that it has
+    named = {name for shape in shapes for name in shape.classes}
+    nearest = next((cls for cls in type(sent).__mro__ if class_name(cls) in named), None)
+    return nearest is not None and not isinstance(arrived, nearest)
+
+
+def _is_named(value: object, shapes: list[Shape]) -> bool:
+    return any(name in shape.classes for shape in shapes for name in _lineage(value))
+
+
+def _lineage(value: object) -> list[str]:
+    return [class_name(cls) for cls in type(value).__mro__]
+
+
+def _root(value: object) -> object:
+    return value.root if isinstance(value, RootModel) else value
+
+
+def _is_equal(sent: Any, arrived: Any) -> bool:
+    if type(sent).__eq__ is object.__eq__ and not isinstance(sent, Enum):
+        return True  # its class has no notion of equal
+    if isinstance(sent, datetime):
+        # A time that a zone has twice is unequal to its own instant in any other zone.
+        is_same_offset = sent.utcoffset() == arrived.utcoffset()
+        return is_same_offset and sent.replace(tzinfo=None) == arrived.replace(tzinfo=None)
+    return bool(sent == arrived)
