@@ -366,7 +366,7 @@ def returning(annotation, value, role="executor"):
         return value
 
     if role == "aggregator":
-        only.splitter(list)
+        only.splitter(lambda _: [])
     getattr(only, role)(work)
     return app
 
