@@ -1,8 +1,6 @@
 // All of a view's address is in the hash, so the server needs to know no route.
 import { useMemo, useSyncExternalStore } from "react";
 
-export const DEFAULT_TENANT = "default";
-
 export type Params = Record<string, string | null | undefined>;
 
 function parse(hash: string) {
@@ -29,8 +27,9 @@ export function useLocation() {
   return useMemo(() => parse(hash), [hash]);
 }
 
-export function currentTenant(): string {
-  return parse(location.hash).params.tenant ?? DEFAULT_TENANT;
+/** An address with none is for the caller's own tenant, which only the API knows. */
+export function currentTenant(): string | undefined {
+  return parse(location.hash).params.tenant || undefined;
 }
 
 /** A link to a view. It keeps the tenant, so that it shows the same to whoever is sent it. */
@@ -39,7 +38,6 @@ export function href(path: string[], params: Params = {}): string {
   for (const [name, value] of Object.entries({ tenant: currentTenant(), ...params })) {
     if (value) query.set(name, value);
   }
-  query.delete("tenant", DEFAULT_TENANT);
   return `#/${path.map(encodeURIComponent).join("/")}${query.size ? `?${query}` : ""}`;
 }
 

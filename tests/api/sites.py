@@ -10,9 +10,11 @@ from werkzeug import Response
 
 from fanfold import Client
 from fanfold.adapters.aws.blobs import S3Blobs
+from fanfold.api.routes import Claims, resolver
 from fanfold.api.server import Server, serve
 from fanfold.api.server.gateway import event_of, response_of
 from fanfold.emulation import MotoHome
+from fanfold.engine.engine import Engine
 from fanfold.testing import Harness
 from tests.api.jobs import app
 
@@ -60,6 +62,30 @@ class Site:
 def local_site(**settings):
     with Harness.of(app, **settings) as harness, serve(lambda: harness.engine) as server:
         yield Site(harness.home, server.url)
+
+
+@contextmanager
+def deployed(app):
+    """A site, and a function that has it serve other code over the same data."""
+    with Harness.of(app) as harness:
+        engines = [harness.engine]
+
+        def deploy(new):
+            engines.append(Engine(harness.engine.ports, new.manifest()))
+
+        with serve(lambda: engines[-1]) as server:
+            yield Site(harness.home, server.url), deploy
+
+
+def behind_jwt(engine, **claims):
+    """A server that takes every request to bear a token with these claims."""
+
+    def gateway(request):
+        event = event_of(request, LAMBDA_BYTES)
+        event["requestContext"]["authorizer"] = {"jwt": {"claims": claims}}
+        return response_of(resolver(engine, claims=Claims()).resolve(event))
+
+    return Server(gateway, 0)
 
 
 @contextmanager

@@ -131,11 +131,13 @@ def test_the_proxy_signs_for_the_browser_that_has_the_token(proxied):
     cookie = cookie_of(browser, server)
     assert browser.call("GET /", headers=cookie).data == b"<title>Fanfold</title>"
 
-    answer = browser.ok("POST /process?a=b%20c", b"body", cookie | {"Authorization": "mine"})
+    sent = {"Authorization": "mine", "Prefer": "handling=strict"}
+    answer = browser.ok("POST /process?a=b%20c", b"body", cookie | sent)
     assert answer == ["/_aws/execute-api/a/$default/process?a=b%20c", "body"]
     (headers,) = seen
     assert "/us-east-1/execute-api/aws4_request" in headers["Authorization"]
     assert (headers[TENANT], headers.get("Cookie")) == ("acme", None)
+    assert headers["Prefer"] == "handling=strict"
 
 
 def test_the_proxy_sends_nothing_for_anyone_else_or_to_another_api(proxied):

@@ -18,7 +18,11 @@ export type Answer<O> = O extends Operation
   : never;
 
 export type Options<O> = O extends Operation
-  ? Omit<O["parameters"], "header" | "cookie"> & { body?: JsonOf<NonNullable<O["requestBody"]>> }
+  ? Omit<O["parameters"], "header" | "cookie"> & {
+      body?: JsonOf<NonNullable<O["requestBody"]>>;
+      /** Of what is changed, as it was read. The API refuses to lose a later edit. */
+      version?: number;
+    }
   : never;
 
 export class Problem extends Error {
@@ -36,37 +40,56 @@ export async function call<M extends Method, P extends Route<M>>(
   options: Options<paths[P][M]>,
   signal?: AbortSignal,
 ): Promise<Answer<paths[P][M]>> {
-  const { path = {}, query = {}, body } = options as Parts;
+  const { path = {}, query = {}, body, version } = options as Parts;
   const filled = route.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(path[name] ?? ""));
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
     if (value != null) search.set(name, String(value));
   }
+  const headers = tenantHeaders(currentTenant());
+  // The API then refuses an input's unknown fields, which a worker would ignore.
+  if (method !== "get") headers.set("prefer", "handling=strict");
+  if (body !== undefined) headers.set("content-type", "application/json");
+  if (version !== undefined) headers.set("if-match", `"${version}"`);
   const text = await send(search.size ? `${filled}?${search}` : filled, {
     method: method.toUpperCase(),
+    headers,
     body: JSON.stringify(body),
     signal,
   });
   return (text ? parseAnswer(text) : undefined) as Answer<paths[P][M]>;
 }
 
+/** Who the caller is in `tenant`, or in its own tenant if it may not act for that one. */
+export async function identify(tenant: string | undefined): Promise<Models["Info"]> {
+  try {
+    return parseAnswer(await send("/info", { headers: tenantHeaders(tenant) })) as Models["Info"];
+  } catch (error) {
+    if (tenant && error instanceof Problem && error.status === 403) return identify(undefined);
+    throw error;
+  }
+}
+
 /** For a plain link, which has no header to name the tenant in. */
 export function linkTo(route: string[]): string {
-  return `./${["tenants", currentTenant(), ...route].map(encodeURIComponent).join("/")}`;
+  const tenant = currentTenant();
+  const segments = tenant ? ["tenants", tenant, ...route] : route;
+  return `./${segments.map(encodeURIComponent).join("/")}`;
 }
 
 interface Parts {
   path?: Record<string, string>;
   query?: Record<string, unknown>;
   body?: unknown;
+  version?: number;
+}
+
+function tenantHeaders(tenant: string | undefined): Headers {
+  return new Headers(tenant ? { "x-chenile-tenant-id": tenant } : {});
 }
 
 async function send(route: string, init: RequestInit): Promise<string> {
-  const headers = {
-    "x-chenile-tenant-id": currentTenant(),
-    ...(init.body ? { "content-type": "application/json" } : {}),
-  };
-  const response = await fetch(`.${route}`, { ...init, headers }).catch(() => {
+  const response = await fetch(`.${route}`, init).catch(() => {
     throw new Problem("The API does not answer. Is the command that serves this page running?");
   });
   const text = await response.text();

@@ -53,6 +53,11 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && !!value && !Array.isArray(value) && !JSON.isRawJSON(value);
 }
 
+/** By their text, in which 1, 1.0 and true all differ. */
+export function same(one: unknown, other: unknown): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
 export function pretty(value: unknown): string {
   return JSON.stringify(value ?? null, null, 2);
 }

@@ -6,7 +6,9 @@ import {
   useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
-import { call, Problem, type Answer, type Options, type Route } from "./client";
+import { currentTenant } from "../location";
+import { call, identify, Problem, type Answer, type Options, type Route } from "./client";
+import { same } from "./json";
 import type { paths } from "./schema";
 
 /** Milliseconds between reads: of what is under way, and of what may change at any time. */
@@ -23,8 +25,7 @@ export function newCache(): QueryClient {
       mutations: { networkMode: "always" },
       queries: {
         // The default merges old and new answers, which takes an exact number apart.
-        structuralSharing: (old, fresh) =>
-          JSON.stringify(old) === JSON.stringify(fresh) ? old : fresh,
+        structuralSharing: (old, fresh) => (same(old, fresh) ? old : fresh),
         networkMode: "always",
         refetchOnReconnect: true,
         retryDelay: 300,
@@ -114,10 +115,12 @@ export function useFresh<P extends Route<"get">>(route: P, options: Options<path
 }
 
 /** Read once, since it changes only with a deployment. */
-export function useInfo() {
-  const queryFn = () => call("get", "/info", {});
-  return useQuery({ queryKey: ["/info", {}], queryFn, staleTime: Infinity }).data;
+export function useIdentity() {
+  const queryFn = () => identify(currentTenant());
+  return useQuery({ queryKey: ["/info", {}], queryFn, staleTime: Infinity });
 }
+
+export const useInfo = () => useIdentity().data;
 
 const ALL = { query: { limit: 1000 } };
 

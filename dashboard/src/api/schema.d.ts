@@ -70,7 +70,9 @@ export interface paths {
         post?: never;
         /**
          * Deletes a crontab.
-         * @description Right: operate.
+         * @description With `If-Match`, it gets a 409 if the crontab was edited since.
+         *
+         *     Right: operate.
          */
         delete: operations["deleteCrontab"];
         options?: never;
@@ -176,7 +178,8 @@ export interface paths {
         get: operations["getDefinition"];
         /**
          * Replaces the stored overrides with the fields given. The others are as declared.
-         * @description With `version` or `If-Match`, an edit that would overwrite another gets a 409.
+         * @description With `version` or `If-Match`, an edit that would overwrite another gets a 409. With the
+         *     `declaration` that was read, so does one that would override what the code has changed since.
          *
          *     Right: admin.
          */
@@ -184,7 +187,9 @@ export interface paths {
         post?: never;
         /**
          * Deletes an added definition, or the overrides of a declared one.
-         * @description Right: admin.
+         * @description With `If-Match`, it gets a 409 if the definition was edited since.
+         *
+         *     Right: admin.
          */
         delete: operations["deleteDefinition"];
         options?: never;
@@ -1005,6 +1010,65 @@ export interface components {
              */
             at: string;
         };
+        /**
+         * Definition
+         * @description One process type. A policy left as `None` takes the default for its kind of worker.
+         */
+        Definition: {
+            /**
+             * Leaf
+             * @default false
+             */
+            leaf?: boolean;
+            /** Parentprocesstype */
+            parentProcessType?: string | null;
+            /** Predecessorprocesstype */
+            predecessorProcessType?: string | null;
+            /**
+             * Predecessorargs
+             * @default BOTH
+             * @enum {string}
+             */
+            predecessorArgs?: "INPUT" | "OUTPUT" | "BOTH";
+            /**
+             * Predecessorwhen
+             * @default ALWAYS
+             * @enum {string}
+             */
+            predecessorWhen?: "ALWAYS" | "SUCCESS" | "FAILURE";
+            /**
+             * Config
+             * @default {}
+             */
+            config?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /**
+             * External
+             * @default false
+             */
+            external?: boolean;
+            /**
+             * Pool
+             * @default default
+             */
+            pool?: string;
+            /** Attempts */
+            attempts?: number | null;
+            /**
+             * Backoff
+             * @default 1
+             */
+            backoff?: number;
+            /** Timeout */
+            timeout?: number | null;
+            /** Maxconcurrency */
+            maxConcurrency?: number | null;
+            /** Maxfailures */
+            maxFailures?: number | null;
+            /** Limit */
+            limit?: string | null;
+        };
         /** DefinitionEdit */
         DefinitionEdit: {
             /**
@@ -1064,6 +1128,7 @@ export interface components {
             processType?: string | null;
             /** Version */
             version?: number | null;
+            declaration?: components["schemas"]["Definition"] | null;
         };
         /** DefinitionView */
         DefinitionView: {
@@ -1132,6 +1197,7 @@ export interface components {
             updatedBy: string | null;
             /** Inputschema */
             inputSchema: unknown;
+            declaration?: components["schemas"]["Definition"] | null;
         };
         /** ErrorView */
         ErrorView: {
@@ -2034,6 +2100,8 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /** @description The version last seen. */
+                "if-match"?: string | null;
                 /** @description The tenant, if the caller may choose one; `default` without it. */
                 "x-chenile-tenant-id"?: string;
             };
@@ -2286,6 +2354,8 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /** @description The version last seen. */
+                "if-match"?: string | null;
                 /** @description The tenant, if the caller may choose one; `default` without it. */
                 "x-chenile-tenant-id"?: string;
             };

@@ -1,5 +1,5 @@
 import { useId, useState, type ChangeEvent } from "react";
-import { parseExact, pretty } from "../api/json";
+import { parseExact, pretty, same } from "../api/json";
 import { Field, type Labelled } from "./Form";
 
 interface Editing<T> extends Labelled {
@@ -42,7 +42,7 @@ export type Option<T> = readonly [value: T, label: string];
 
 export function ChoiceField<const T>(props: Editing<T> & { options: Option<T>[] }) {
   const { value, onChange, required, options, ...field } = props;
-  const chosen = options.findIndex(([each]) => JSON.stringify(each) === JSON.stringify(value));
+  const chosen = options.findIndex(([each]) => same(each, value));
   return (
     <Field {...field}>
       {(control) => (

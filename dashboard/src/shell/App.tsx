@@ -1,19 +1,27 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { Component, useEffect, useRef, useState, type ReactNode } from "react";
-import { newCache, useInfo } from "../api/queries";
-import { currentTenant, href, useLocation } from "../location";
+import { newCache, useIdentity } from "../api/queries";
+import { currentTenant, href, hrefWith, useLocation } from "../location";
 import logo from "../logo.svg";
-import { Refused } from "../ui/Status";
+import { Loaded, Notice, Refused } from "../ui/Status";
 import { route, SECTIONS } from "./routes";
 import { TenantSwitch } from "./Tenant";
 import { ThemeSwitch } from "./Theme";
 
+/** The address that took the place of one whose tenant the caller may not act for. */
+interface Detour {
+  from: string | undefined;
+  to: string;
+}
+
 export function App() {
   const { path } = useLocation();
-  const tenant = currentTenant();
+  const asked = currentTenant();
+  const [detour, setDetour] = useState<Detour>();
+  const refused = detour?.to === location.hash ? detour.from : undefined;
   return (
-    <TenantCache key={tenant}>
-      <Shell tenant={tenant} path={path} />
+    <TenantCache key={asked}>
+      <Shell asked={asked} path={path} refused={refused} onDetour={setDetour} />
     </TenantCache>
   );
 }
@@ -24,9 +32,27 @@ function TenantCache({ children }: { children: ReactNode }) {
   return <QueryClientProvider client={cache}>{children}</QueryClientProvider>;
 }
 
-function Shell({ tenant, path }: { tenant: string; path: string[] }) {
+interface ShellProps {
+  asked: string | undefined;
+  path: string[];
+  refused: string | undefined;
+  onDetour: (detour: Detour) => void;
+}
+
+function Shell({ asked, path, refused, onDetour }: ShellProps) {
   const [section, view] = route(path);
-  const info = useInfo();
+  const identity = useIdentity();
+  const info = identity.data;
+
+  // The API says which tenant it acts for. No view is drawn until the address names that one.
+  const tenant = info?.tenant;
+  useEffect(() => {
+    if (!tenant || tenant === asked) return;
+    const to = hrefWith({ tenant });
+    onDetour({ from: asked, to });
+    location.replace(to);
+  }, [tenant, asked, onDetour]);
+
   const main = useRef<HTMLElement>(null);
 
   // A process's tabs are one page. On a move to another, the keyboard starts at its top.
@@ -52,7 +78,7 @@ function Shell({ tenant, path }: { tenant: string; path: string[] }) {
             <span className="muted small clip">{info?.name ?? "\u00a0"}</span>
           </div>
         </div>
-        <TenantSwitch tenant={tenant} section={section} />
+        <TenantSwitch tenant={asked} section={section} />
         <nav aria-label="Sections">
           {Object.entries(SECTIONS).map(([name, { label, icon: Icon }]) => (
             <a key={name} href={href([name])} aria-current={name === section ? "page" : undefined}>
@@ -64,7 +90,16 @@ function Shell({ tenant, path }: { tenant: string; path: string[] }) {
         <ThemeSwitch />
       </header>
       <main ref={main} className="stack" tabIndex={-1}>
-        <Boundary key={page}>{view}</Boundary>
+        {refused && (
+          <Notice tone="bad">
+            These credentials cannot act for the tenant {refused}. This is {asked}.
+          </Notice>
+        )}
+        {tenant && tenant === asked ? (
+          <Boundary key={page}>{view}</Boundary>
+        ) : (
+          <Loaded query={identity}>{() => null}</Loaded>
+        )}
       </main>
     </div>
   );

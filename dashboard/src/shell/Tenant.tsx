@@ -1,16 +1,19 @@
-import { useEffect, useId } from "react";
-import { DEFAULT_TENANT, go, href } from "../location";
+import { useEffect, useId, useState } from "react";
+import { go, href } from "../location";
 
 const REMEMBERED = 10;
 
 // The API lists no tenants, so the suggestions are those that this browser has looked at.
 function recent(): string[] {
-  return localStorage.getItem("tenants")?.split(" ") ?? [DEFAULT_TENANT];
+  return localStorage.getItem("tenants")?.split(" ") ?? ["default"];
 }
 
-export function TenantSwitch({ tenant, section }: { tenant: string; section: string }) {
+/** Text that is typed and not entered is dropped, so that it never passes for the tenant. */
+export function TenantSwitch({ tenant = "", section }: { tenant?: string; section: string }) {
   const list = useId();
+  const [text, setText] = useState(tenant);
   useEffect(() => {
+    if (!tenant) return;
     const tenants = [...new Set([tenant, ...recent()])].slice(0, REMEMBERED);
     localStorage.setItem("tenants", tenants.join(" "));
   }, [tenant]);
@@ -27,21 +30,25 @@ export function TenantSwitch({ tenant, section }: { tenant: string; section: str
         <input
           name="tenant"
           list={list}
-          defaultValue={tenant}
-          placeholder={DEFAULT_TENANT}
+          value={text}
           pattern="[A-Za-z0-9_.@+=:\-]+"
           title="Type a tenant and press Enter"
           autoComplete="off"
           autoCapitalize="off"
           spellCheck={false}
           onChange={({ nativeEvent, target }) => {
+            setText(target.value);
             // Choosing a suggestion is not typing, and needs no Enter.
             const { inputType = "insertReplacementText" } = nativeEvent as Partial<InputEvent>;
             if (inputType === "insertReplacementText") target.form?.requestSubmit();
           }}
           onFocus={(event) => event.target.select()}
+          onBlur={() => setText(tenant)}
         />
       </label>
+      <span className="pending small clip" role="status">
+        {text !== tenant && `Still ${tenant}: press Enter`}
+      </span>
       <datalist id={list}>
         {recent().map((each) => (
           <option key={each} value={each} />

@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import { useId, useRef } from "react";
+import { useId, useRef, useState } from "react";
 import { useChange } from "../api/queries";
 import { Refused } from "./Status";
 
@@ -13,7 +13,10 @@ interface ActProps {
 }
 
 /** A button that changes something. A refusal is shown in its dialog. */
-export function Act({ icon: Icon, label, act, confirm, look }: ActProps) {
+export function Act(props: ActProps) {
+  // What is confirmed is what was asked, whatever the page has read while the dialog was open.
+  const [asked, setAsked] = useState<ActProps>();
+  const { icon: Icon, label, act, confirm, look } = asked ?? props;
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const change = useChange(act);
@@ -22,18 +25,26 @@ export function Act({ icon: Icon, label, act, confirm, look }: ActProps) {
       onSuccess: () => dialog.current?.close(),
       onError: () => dialog.current?.showModal(),
     });
+  function ask() {
+    setAsked(props);
+    dialog.current?.showModal();
+  }
+  function closed() {
+    setAsked(undefined);
+    change.reset();
+  }
   return (
     <>
       <button
         type="button"
         className={look}
         disabled={!confirm && change.isPending}
-        onClick={confirm ? () => dialog.current?.showModal() : run}
+        onClick={confirm ? ask : run}
       >
         <Icon />
         {label}
       </button>
-      <dialog ref={dialog} aria-labelledby={heading} onClose={change.reset}>
+      <dialog ref={dialog} aria-labelledby={heading} onClose={closed}>
         <h2 id={heading}>{confirm?.question ?? label}</h2>
         {confirm && <p className="muted">{confirm.consequence}</p>}
         <Refused error={change.error} />

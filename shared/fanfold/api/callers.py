@@ -35,6 +35,14 @@ class Caller:
             has = ", ".join(right for right in Right if right in self.rights) or "none"
             raise Forbidden(f"This needs the right {' or '.join(any_of)}; the caller has {has}.")
 
+    def expect(self, tenant: str | None) -> None:
+        """A path or a token overrules the tenant's header, which its sender may not know."""
+        if tenant not in (None, self.tenant):
+            raise Forbidden(
+                f"These credentials are held to the tenant {self.tenant!r}, "
+                f"so they cannot act for {tenant!r:.140}."
+            )
+
 
 def identify(
     authorizer: Mapping[str, Any], claims: Claims | None, in_path: str | None, in_header: str | None

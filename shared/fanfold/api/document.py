@@ -16,6 +16,7 @@ from fanfold.core.trigger import TENANT_HEADER
 _DESCRIPTION = """\
 Every path is also served under `/tenants/{tenant}`, which holds the caller to that tenant.
 Requests to a deployment are signed with AWS Signature Version 4, or carry a bearer token.
+With the header `Fanfold-Expected-Tenant`, one that would act for another tenant gets a 403.
 """
 _TENANT = {
     "name": TENANT_HEADER,

@@ -15,7 +15,7 @@ from fanfold.api.mounting import mount
 from fanfold.api.problems import RequestTooLarge, problem, problem_of
 from fanfold.api.resource import Call, Resource
 from fanfold.core.refusals import Invalid, NotFound
-from fanfold.core.trigger import TENANT_HEADER
+from fanfold.core.trigger import EXPECTED_TENANT_HEADER, TENANT_HEADER
 from fanfold.engine.engine import Engine
 
 _ALWAYS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -65,6 +65,7 @@ class Resolver(APIGatewayHttpResolver):
         tenant, path = _split(event.path)
         authorizer = event["requestContext"].get("authorizer") or {}
         caller = identify(authorizer, self._claims, tenant, headers.get(TENANT_HEADER))
+        caller.expect(headers.get(EXPECTED_TENANT_HEADER))
         matching = [route for pattern, route in self._paths if pattern.fullmatch(path)]
         if not matching:
             raise NotFound(f"There is no route {path[:200]}; GET /openapi.json lists them.")

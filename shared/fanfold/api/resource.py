@@ -20,9 +20,9 @@ Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 IfMatch = Annotated[str | None, Header(alias="if-match", description="The version last seen.")]
 
-# What gateways, proxies and browsers add, and credentials, which must not be stored.
+# What gateways, proxies and browsers add. The engine drops credentials, however they come.
 _NOT_CARRIED = re.compile(
-    rf"x-(amz.*|forwarded-.*|apigateway-.*|api-key|real-ip|requested-with)|{TENANT_HEADER}"
+    rf"x-(amz.*|forwarded-.*|apigateway-.*|real-ip|requested-with)|{TENANT_HEADER}"
 )
 
 
@@ -93,7 +93,7 @@ class Resource:
         return declare
 
 
-def version_seen(in_body: int | None, if_match: str | None) -> int | None:
+def version_seen(if_match: str | None, in_body: int | None = None) -> int | None:
     """The version that an edit is based on. The header wins, as a body may be an old answer."""
     if if_match in (None, "*"):
         return in_body

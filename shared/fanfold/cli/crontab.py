@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from fanfold.cli.common import options
 from fanfold.cli.common.options import F
@@ -71,7 +72,10 @@ def create(remote: "Remote", name: str, expression: str, **settings: Any) -> Non
 @_settings
 @operator.operates
 def update(remote: "Remote", name: str, **settings: Any) -> None:
-    """Change what is given, and keep the rest."""
+    """Change what is given, and keep the rest.
+
+    A header with no value, as in --header x-NAME=, is removed.
+    """
     old = _find(remote, name)
     _print(remote, remote.client.update_crontab(old, **_fields(old, **settings)))
 
@@ -106,7 +110,7 @@ def fire(remote: "Remote", name: str) -> None:
 def delete(remote: "Remote", name: str) -> None:
     """Delete a crontab."""
     found = _find(remote, name)
-    remote.client.delete_crontab(found.id)
+    remote.client.delete_crontab(found)
     say(f"Deleted {line(found.name)} ({found.id}).")
 
 
@@ -122,15 +126,31 @@ def _find(remote: "Remote", name: str) -> "CrontabView":
 def _fields(
     old: "CrontabView | None", process_type: str | None, args: Any, **fields: Any
 ) -> dict[str, Any]:
-    if process_type or args is not None:
-        if fields["event_name"] or fields["payload"] is not None:
+    headers = fields.pop("headers")
+    fields = {name: value for name, value in fields.items() if value is not None or _typed(name)}
+    if process_type or _typed("args"):
+        if "event_name" in fields or "payload" in fields:
             raise click.UsageError("Pass either --type and --args, or --event and --payload.")
         kept = old.payload if old and old.event_name == _CREATE else {}
-        given = {"processDefName": process_type, "args": args}
-        payload = kept | {name: value for name, value in given.items() if value is not None}
+        payload = dict(kept)
+        if process_type:
+            payload["processDefName"] = process_type
+        if _typed("args"):
+            payload["args"] = args
         fields |= {"event_name": _CREATE, "payload": payload}
-    fields["headers"] = fields["headers"] or None
-    return {name: value for name, value in fields.items() if value is not None}
+    if headers:
+        fields["headers"] = _merged(old.headers, headers) if old else headers
+    return fields
+
+
+def _typed(name: str) -> bool:
+    """Tells the JSON `null` from an option that was left out."""
+    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
+def _merged(old: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    changes = {name.lower(): value for name, value in given.items()}
+    return {name: value for name, value in (old | changes).items() if changes.get(name) != ""}
 
 
 def _row(view: "CrontabView") -> dict[str, object]:

@@ -20,6 +20,13 @@ definition = operator.Listed("definition", "Show, override and add process types
 
 _process_type = click.argument("process_type", metavar="TYPE")
 _fields = click.argument("fields", metavar="FIELD=VALUE...", nargs=-1, callback=operator.as_pairs)
+_version = click.option(
+    "--if-match",
+    "version",
+    type=click.IntRange(0),
+    metavar="VERSION",
+    help="Only if it is still at the version that `show` gave.",
+)
 
 
 @definition.command("list")
@@ -50,24 +57,36 @@ def create(remote: "Remote", process_type: str, fields: dict[str, str]) -> None:
 @definition.command()
 @_process_type
 @_fields
+@_version
 @operator.operates
-def update(remote: "Remote", process_type: str, fields: dict[str, str]) -> None:
+def update(
+    remote: "Remote", process_type: str, fields: dict[str, str], version: int | None
+) -> None:
     """Override fields from the next run on, such as attempts=5.
 
     A value is JSON, @FILE, or else a string.
     """
     if not fields:
         raise click.UsageError("Name what to change, such as attempts=5.")
-    _print(remote, remote.client.update_definition(process_type, **_values(fields)))
+    seen = _seen(remote, process_type, version)
+    _print(remote, remote.client.update_definition(seen, **_values(fields)))
 
 
 @definition.command()
 @_process_type
+@_version
 @operator.operates
-def delete(remote: "Remote", process_type: str) -> None:
+def delete(remote: "Remote", process_type: str, version: int | None) -> None:
     """Delete an added type, or the overrides of a declared one."""
-    remote.client.delete_definition(process_type)
-    say(f"Deleted what was stored for {line(process_type)}.")
+    seen = _seen(remote, process_type, version)
+    remote.client.delete_definition(seen)
+    stored = line(as_json(seen.overrides_with({})))
+    say(f"Deleted what was stored for {line(process_type)}: {stored}")
+
+
+def _seen(remote: "Remote", process_type: str, version: int | None) -> "DefinitionView":
+    view = remote.client.definition(process_type)
+    return view if version is None else view.model_copy(update={"version": version})
 
 
 def _values(fields: dict[str, str]) -> dict[str, Any]:
@@ -98,7 +117,8 @@ def _row(view: "DefinitionView") -> dict[str, object]:
 
 def _print(remote: "Remote", view: "DefinitionView") -> None:
     """With the fields' own names, which `update` takes."""
-    fields = {"processType": view.process_type} | view.model_dump(exclude_none=True)
+    shown = view.model_dump(exclude_none=True, exclude={"declaration"})
+    fields = {"processType": view.process_type} | shown
     texts = {
         name: each if isinstance(each, str) else as_json(each) for name, each in fields.items()
     }

@@ -14,7 +14,8 @@ from fanfold.client.processes import ProcessCalls
 from fanfold.client.signing import Signer, wants_signature
 from fanfold.client.transport import Token, Transport, segment
 from fanfold.core.crontab import CrontabRequest, CrontabView, Overlap
-from fanfold.core.definitions import Definition, Model
+from fanfold.core.definitions import Definition
+from fanfold.core.naming import by_json_name
 from fanfold.core.overviews import CrontabPreview, EventView, Info
 from fanfold.core.trigger import Status
 from fanfold.core.views import DeadLetterView, DefinitionView, Listing, TriggerView
@@ -151,12 +152,16 @@ class Client(ProcessCalls, ManagerCalls):
     def update_crontab(self, crontab: CrontabView | str, **changes: Any) -> CrontabView:
         """Changes some fields, such as `enabled=False`, unless the crontab was edited meanwhile."""
         seen = self.crontab(crontab) if isinstance(crontab, str) else crontab
-        body = _edited(CrontabRequest, seen, changes) | {"version": seen.version}
+        kept = {to_camel(name): getattr(seen, name) for name in CrontabRequest.model_fields}
+        body = _plain(kept | by_json_name(CrontabRequest, changes)) | {"version": seen.version}
         answer = self._calls.send("PUT", f"/crontab/{segment(seen.id)}", body, repeatable=True)
         return CrontabView.model_validate(answer)
 
-    def delete_crontab(self, crontab_id: str) -> None:
-        self._calls.send("DELETE", f"/crontab/{segment(crontab_id)}")
+    def delete_crontab(self, crontab_id: CrontabView | str, *, version: int | None = None) -> None:
+        """Given the crontab as it was read, or its version, fails if it was edited meanwhile."""
+        if isinstance(crontab_id, CrontabView):
+            crontab_id, version = crontab_id.id, crontab_id.version
+        self._delete(f"/crontab/{segment(crontab_id)}", version)
 
     def fire_crontab(self, crontab_id: str) -> str:
         """Submits its trigger now, and returns the trigger's id."""
@@ -169,7 +174,7 @@ class Client(ProcessCalls, ManagerCalls):
 
     def create_definition(self, process_type: str, **given: Any) -> DefinitionView:
         """Adds a process type, with fields of a definition such as `leaf=True`."""
-        body = _edited(Definition, None, given) | {"processType": process_type}
+        body = _plain(by_json_name(Definition, given)) | {"processType": process_type}
         return DefinitionView.model_validate(self._calls.send("POST", "/definition", body))
 
     def definition(self, process_type: str) -> DefinitionView:
@@ -181,13 +186,22 @@ class Client(ProcessCalls, ManagerCalls):
     def update_definition(self, definition: DefinitionView | str, **changes: Any) -> DefinitionView:
         """Overrides some fields and keeps other overrides, unless it was edited meanwhile."""
         seen = self.definition(definition) if isinstance(definition, str) else definition
-        body = _edited(Definition, seen, changes) | {"version": seen.version}
+        overrides = seen.overrides_with(by_json_name(Definition, changes))
+        declaration = seen.declaration and seen.declaration.model_dump()
+        body = _plain(overrides) | {"version": seen.version, "declaration": declaration}
         answer = self._calls.send("PUT", f"/definition/{segment(seen.process_type)}", body)
         return DefinitionView.model_validate(answer)
 
-    def delete_definition(self, process_type: str) -> None:
-        """Deletes an added definition, or the overrides of a declared one."""
-        self._calls.send("DELETE", f"/definition/{segment(process_type)}")
+    def delete_definition(
+        self, process_type: DefinitionView | str, *, version: int | None = None
+    ) -> None:
+        """Deletes an added definition, or the overrides of a declared one.
+
+        Given the definition as it was read, or its version, fails if it was edited meanwhile.
+        """
+        if isinstance(process_type, DefinitionView):
+            process_type, version = process_type.process_type, process_type.version
+        self._delete(f"/definition/{segment(process_type)}", version)
 
     def dead_letters(self) -> Pages[DeadLetterView]:
         return self._calls.pages(Listing[DeadLetterView], "/dead-letter")
@@ -196,18 +210,10 @@ class Client(ProcessCalls, ManagerCalls):
         answer = self._calls.send("POST", f"/dead-letter/{segment(letter_id)}/replay")
         return DeadLetterView.model_validate(answer)
 
+    def _delete(self, path: str, version: int | None) -> None:
+        headers = {} if version is None else {"if-match": f'"{version}"'}
+        self._calls.send("DELETE", path, headers=headers)
+
 
 def _plain(body: dict[str, Any]) -> dict[str, Any]:
     return {name: json.loads(text_of(value)) for name, value in body.items()}
-
-
-def _edited(model: type[Model], seen: Model | None, changes: dict[str, Any]) -> dict[str, Any]:
-    """The fields of `model` as `seen`, with `changes`, which are named as in Python or in JSON."""
-    names = {to_camel(name): name for name in model.model_fields}
-    body = {alias: getattr(seen, name) for alias, name in names.items()} if seen else {}
-    for name, value in changes.items():
-        # The API ignores unknown fields, so a misspelling would change nothing, and say nothing.
-        if to_camel(name) not in names:
-            raise ValueError(f"There is no field {name!r}; the fields are {', '.join(names)}.")
-        body[to_camel(name)] = value
-    return _plain(body)

@@ -15,7 +15,8 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from fanfold.client.errors import Unreachable
 from fanfold.client.signing import Signer, is_loopback
-from fanfold.core.trigger import TENANT_HEADER
+from fanfold.core.ids import DEFAULT_TENANT
+from fanfold.core.trigger import EXPECTED_TENANT_HEADER, TENANT_HEADER
 
 _THROTTLED = 429  # by the gateway, so the request did nothing
 _PASSING = (_THROTTLED, 500, 502, 503, 504)
@@ -45,7 +46,8 @@ class Transport:
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError(f"The API's URL must start with http:// or https://, unlike {url!r}.")
         self.url = url.rstrip("/")
-        self._prefix = f"/tenants/{segment(tenant or 'default')}" if scoped else ""
+        in_path = DEFAULT_TENANT if tenant is None else tenant
+        self._prefix = f"/tenants/{segment(in_path)}" if scoped else ""
         self._headers = {} if tenant is None or scoped else {TENANT_HEADER: tenant}
         self._credentials = credentials
         self._timeout = timeout
@@ -69,8 +71,12 @@ class Transport:
         Unless it is a GET or `repeatable`, it is sent again only if it is known not to have landed.
         """
         assert target.startswith("/")  # anything else could change the host
-        url = self.url + ("" if target.startswith("/tenants/") else self._prefix) + target
+        names_tenant = target.startswith("/tenants/")
+        url = self.url + ("" if names_tenant else self._prefix) + target
         given = self._headers | {name.lower(): value for name, value in headers.items()}
+        if TENANT_HEADER in given and not names_tenant:
+            # Or else a token or the prefix would silently have it act for another.
+            given[EXPECTED_TENANT_HEADER] = given[TENANT_HEADER]
         answer = self._retried(
             method,
             url,

@@ -8,12 +8,15 @@ from enum import StrEnum
 
 from fanfold.core import attempts
 from fanfold.core.attempts import GaveUp, Policy, Work, WorkResult
+from fanfold.core.credentials import without_credentials
 from fanfold.core.failures import Failure
 from fanfold.core.manager import Action, ProcessManager
 from fanfold.core.queues import Transition
 from fanfold.core.refusals import Invalid, TooLarge
 
 TENANT_HEADER = "x-chenile-tenant-id"
+# A precondition: the request is refused if the caller would act for any other tenant.
+EXPECTED_TENANT_HEADER = "fanfold-expected-tenant"
 TRIGGER_HEADER = "x-chenile-trigger-id"
 MAX_HEADER_BYTES = 8 * 1024
 POLICY = Policy()
@@ -136,16 +139,20 @@ def pending(trigger: Trigger | None) -> Iterator[Action]:
 
 
 def checked_headers(headers: Mapping[str, str], tenant: str) -> dict[str, str]:
-    """The headers in lower case, if all have `x-` names and none names another tenant."""
-    checked = {name.lower(): value for name, value in headers.items()}
+    """The headers to store: in lower case, and without credentials.
+
+    All must have `x-` names, and none may name another tenant.
+    """
+    given = {name.lower(): value for name, value in headers.items()}
+    checked = without_credentials(given)
     if len(json.dumps(checked)) > MAX_HEADER_BYTES:
         raise TooLarge(f"The headers take more than the limit of {MAX_HEADER_BYTES} bytes.")
-    for name, value in checked.items():
+    for name, value in given.items():
         if not re.fullmatch(r"x-[a-z0-9_.-]+", name):
             raise Invalid(f"The header {name!r} is not allowed: only x- names are carried.")
         if not value.isprintable():
             raise Invalid(f"The header {name!r} holds a control character.")
-    if checked.get(TENANT_HEADER, tenant) != tenant:
+    if given.get(TENANT_HEADER, tenant) != tenant:
         raise Invalid(f"The header {TENANT_HEADER} may not name another tenant.")
     return checked
 

@@ -1,5 +1,6 @@
 """What users see of stored things, through the API, the client and a worker's context."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar, overload
 
@@ -163,6 +164,21 @@ class DefinitionView(Definition):
     version: int  # send it back with an edit, so that another's edit is not lost
     updated_by: str | None
     input_schema: Any
+    # As in the code. Send it back too, so that an edit cannot undo a deployment.
+    declaration: Definition | None = None
+
+    def overrides_with(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """What to store so that only `changes` take effect. All are by their names in JSON."""
+        fields = self.model_dump(include=set(Definition.model_fields))
+        defaults = Definition().model_dump()
+        added = [name for name, value in fields.items() if value != defaults[name]]
+        kept = {name: fields[name] for name in (self.overridden if self.declared else added)}
+        if kept.get("predecessorProcessType"):
+            kept["predecessorWhen"] = self.predecessor_when
+        if changes.get("predecessorProcessType", self.predecessor_process_type) is None:
+            kept.pop("predecessorWhen", None)
+            kept.pop("predecessorArgs", None)
+        return kept | dict(changes)
 
 
 class DeadLetterView(Model):

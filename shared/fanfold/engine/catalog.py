@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from fanfold.core.definitions import Definition, explain, refuse_broken_links, refuse_cycles
+from fanfold.core.equality import same
 from fanfold.core.refusals import Conflict, Invalid, NotFound, TooLarge
 from fanfold.core.snapshot import Snapshot
 from fanfold.core.views import DefinitionView
@@ -93,26 +94,29 @@ class Catalog:
         given: Definition,
         version: int | None = None,
         actor: str | None = None,
+        declaration: Definition | None = None,
     ) -> DefinitionView:
-        """Replaces what is stored with the fields that `given` sets. Others stay as declared."""
+        """Replaces what is stored with the fields that `given` sets. Others stay as declared.
+
+        `version` and `declaration` are those that the caller read, and guard what changed since.
+        """
 
         def check(existing: DefinitionView | None) -> None:
             if existing is None:
                 raise _not_found(process_type)
-            if version not in (None, existing.version):
-                raise Conflict(
-                    f"The definition of {process_type!r} is now at version {existing.version}, "
-                    f"not {version}: read it again and repeat the edit."
-                )
+            _refuse_stale(existing, version)
+            if declaration is not None:
+                _refuse_undoing_code(existing, given, declaration)
 
         return self._edit(process_type, given, actor, check)[process_type]
 
-    def remove(self, process_type: str) -> None:
+    def remove(self, process_type: str, version: int | None = None) -> None:
         """Deletes what is stored, which brings a declared definition back."""
 
         def check(existing: DefinitionView | None) -> None:
             if existing is None:
                 raise _not_found(process_type)
+            _refuse_stale(existing, version)
             if not existing.version:
                 raise Conflict(
                     f"{process_type!r} is declared in code and has no override to delete."
@@ -138,8 +142,11 @@ class Catalog:
                 by_type[name] = Override(self._differences(name, given), old.version + 1, actor)
             new = replace(old, by_type=by_type, version=old.version + 1)
             definitions = self._snapshot_of(new).definitions
-            refuse_broken_links(definitions)
-            if name in definitions:
+            # What a deployment has broken may take several deletions to mend.
+            if given is not None or _is_sound(self._merged(old)):
+                refuse_broken_links(definitions)
+            if given is not None:
+                self._require_when(name, given)
                 self._engine.manifest.refuse_unservable(name, definitions[name])
             return new
 
@@ -149,8 +156,22 @@ class Catalog:
 
     def _differences(self, name: str, given: Definition) -> dict[str, Any]:
         declared = self._declared.get(name, Definition()).model_dump()
-        fields = given.model_dump(include=given.model_fields_set & set(Definition.model_fields))
-        return {field: value for field, value in fields.items() if value != declared[field]}
+        fields = _fields_set(given)
+        stored = {key: value for key, value in fields.items() if not same(value, declared[key])}
+        if self._adds_predecessor(name, given):
+            stored["predecessorWhen"] = given.predecessor_when  # a choice, even if the default
+        return stored
+
+    def _adds_predecessor(self, name: str, given: Definition) -> bool:
+        declared = self._declared.get(name, Definition())
+        return bool(given.predecessor_process_type and not declared.predecessor_process_type)
+
+    def _require_when(self, name: str, given: Definition) -> None:
+        if self._adds_predecessor(name, given) and "predecessor_when" not in given.model_fields_set:
+            raise Invalid(
+                f"The process type {name!r} has a predecessor, so it needs predecessorWhen: "
+                "SUCCESS, FAILURE or ALWAYS."
+            )
 
     def _overrides(self) -> Overrides:
         stored = self._shell.load(_OVERRIDES, _KEY)
@@ -194,8 +215,44 @@ class Catalog:
                 version=override.version,
                 updated_by=override.actor,
                 input_schema=self._engine.manifest.input_schemas.get(name),
+                declaration=self._declared.get(name),
             )
         return views
+
+
+def _fields_set(given: Definition) -> dict[str, Any]:
+    return given.model_dump(include=given.model_fields_set & set(Definition.model_fields))
+
+
+def _refuse_stale(existing: DefinitionView, version: int | None) -> None:
+    if version not in (None, existing.version):
+        raise Conflict(
+            f"The definition of {existing.process_type!r} is now at version {existing.version}, "
+            f"not {version}: read it again and repeat the edit."
+        )
+
+
+def _refuse_undoing_code(existing: DefinitionView, given: Definition, seen: Definition) -> None:
+    then, now = seen.model_dump(), (existing.declaration or Definition()).model_dump()
+    in_force = existing.model_dump(include=set(Definition.model_fields))
+    undone = [
+        name
+        for name, value in _fields_set(given).items()
+        if not same(then[name], now[name]) and not same(value, in_force[name])
+    ]
+    if undone:
+        raise Conflict(
+            f"The code has changed the {', '.join(undone)} of {existing.process_type!r} since the "
+            "definition was read: read it again and repeat the edit."
+        )
+
+
+def _is_sound(definitions: dict[str, Definition]) -> bool:
+    try:
+        refuse_broken_links(definitions)
+    except Invalid:
+        return False
+    return True
 
 
 def _not_found(process_type: str) -> NotFound:

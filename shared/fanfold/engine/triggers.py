@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from fanfold.core import trigger as rules
 from fanfold.core.attempts import Claim, GaveUp
+from fanfold.core.credentials import without_credentials
 from fanfold.core.failures import Failure
 from fanfold.core.ids import check_tenant, digest
 from fanfold.core.queues import Transition, pool_queue
@@ -23,7 +24,7 @@ from fanfold.engine.ports import Index, Key
 from fanfold.engine.reading.showing import history_of
 from fanfold.engine.shell import Kind, Labels, Stored
 from fanfold.engine.supervision.lease import Lease, new_claim
-from fanfold.engine.values import INLINE_BYTES, shown_blob_bytes
+from fanfold.engine.values import INLINE_BYTES, shown_blob_bytes, to_text
 
 CREATE = "ProcessCreate"
 
@@ -233,8 +234,20 @@ def listing(
     return Listing[TriggerView](items=[_view(engine, each) for each in found], next=following)
 
 
+def shown_payload(engine: Engine, trigger: Trigger) -> str:
+    """The engine's `WorkRequested` repeats its run's headers, where a stored run may have any."""
+    headers = without_credentials(trigger.headers)
+    if trigger.listed or headers == trigger.headers:
+        return trigger.payload
+    event = engine.values.plain(trigger.payload)
+    if not isinstance(event, dict) or event.get("headers") != trigger.headers:
+        return trigger.payload
+    return engine.values.store(trigger.tenant, trigger.id, to_text(event | {"headers": headers}))
+
+
 def _view(engine: Engine, trigger: Trigger) -> TriggerView:
-    payload, payload_url = engine.values.shown(trigger.payload, f"/trigger/{trigger.id}/payload")
+    route = f"/trigger/{trigger.id}/payload"
+    payload, payload_url = engine.values.shown(shown_payload(engine, trigger), route)
     return TriggerView(
         id=trigger.id,
         trigger_id=trigger.id,
@@ -243,7 +256,7 @@ def _view(engine: Engine, trigger: Trigger) -> TriggerView:
         status=trigger.status,
         payload=payload,
         payload_url=payload_url,
-        headers=trigger.headers,
+        headers=without_credentials(trigger.headers),
         trigger_context=engine.values.plain(trigger.context),
         trigger_time=moment(trigger.time),
         idempotency_key=trigger.idempotency_key,

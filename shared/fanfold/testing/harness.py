@@ -12,6 +12,7 @@ from fanfold.core.definitions import Definition
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.instance_views import HandleRequest, InstanceSummary, InstanceView, StoredEvent
 from fanfold.core.machine import Event, State
+from fanfold.core.naming import by_json_name
 from fanfold.core.requests import TriggerRequest, WorkerReport
 from fanfold.core.trigger import Status
 from fanfold.core.views import DeadLetterView, ErrorView, Listing, ProcessView, TriggerView
@@ -73,8 +74,13 @@ class Harness:
         return Harness(self.home, tenant)
 
     def configure(self, process: ProcessType | str, **fields: Any) -> None:
-        """Overrides fields of a definition, such as `config` or `attempts`, for later runs."""
-        self.engine.catalog.override(_name(process), Definition(**fields))
+        """Overrides fields of a definition, such as `config` or `attempts`, for later runs.
+
+        The fields that earlier calls overrode stay so.
+        """
+        catalog, name = self.engine.catalog, _name(process)
+        overrides = catalog.view(name).overrides_with(by_json_name(Definition, fields))
+        catalog.override(name, Definition.model_validate(overrides))
 
     def start(
         self,

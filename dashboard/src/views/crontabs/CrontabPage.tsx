@@ -32,7 +32,7 @@ export function CrontabPage({ id }: { id: string }) {
   );
 }
 
-function Changes({ crontab: { id, name } }: { crontab: Crontab }) {
+function Changes({ crontab: { id, name, version } }: { crontab: Crontab }) {
   return (
     <>
       <a className="button" href={href(["crontab", id, "edit"])}>
@@ -44,7 +44,7 @@ function Changes({ crontab: { id, name } }: { crontab: Crontab }) {
         label="Delete"
         look="danger"
         act={async () => {
-          await call("delete", "/crontab/{id}", { path: { id } });
+          await call("delete", "/crontab/{id}", { path: { id }, version });
           go(href(["crontabs"]));
         }}
         confirm={{

@@ -1,4 +1,5 @@
 import { ListTree, Trash2, Undo2 } from "lucide-react";
+import { useState } from "react";
 import { call } from "../../api/client";
 import { useFresh } from "../../api/queries";
 import { go, href } from "../../location";
@@ -20,7 +21,9 @@ export function NewDefinition() {
 
 export function DefinitionPage({ type }: { type: string }) {
   const query = useFresh("/definition/{processType}", { path: { processType: type } });
-  const definition = query.data;
+  // The form and the buttons act on what was shown, and not on a later read.
+  const [definition, show] = useState<Definition>();
+  if (!definition && query.data) show(query.data);
   const editor = definition?.updatedBy ? ` Last changed by ${definition.updatedBy}.` : "";
   return (
     <Page
@@ -30,15 +33,17 @@ export function DefinitionPage({ type }: { type: string }) {
       about={`An edit applies to the next run or redrive, for every tenant.${editor}`}
       actions={definition && <Actions definition={definition} />}
     >
-      <Loaded query={query}>{(definition) => <DefinitionForm stored={definition} />}</Loaded>
+      <Loaded query={{ ...query, data: definition }}>
+        {(definition) => <DefinitionForm stored={definition} onRead={show} />}
+      </Loaded>
     </Page>
   );
 }
 
 function Actions({ definition }: { definition: Definition }) {
-  const { processType, declared, overridden } = definition;
+  const { processType, declared, overridden, version } = definition;
   async function remove() {
-    await call("delete", "/definition/{processType}", { path: { processType } });
+    await call("delete", "/definition/{processType}", { path: { processType }, version });
     go(href(["definitions"]));
   }
   return (

@@ -47,7 +47,7 @@ export function EventFields({ delivery, onChange, children }: EventProps) {
                 <JsonField
                   label="Headers"
                   placeholder='{"x-request-id": "4711"}'
-                  hint="Optional. Workers get them. Each name starts with x-."
+                  hint="Optional. Workers get them. Each name starts with x-. Credentials are dropped."
                   value={Object.keys(headers).length ? headers : undefined}
                   onChange={(given) =>
                     onChange({ ...delivery, headers: (given ?? {}) as Delivery["headers"] })

@@ -63,14 +63,17 @@ def replace_crontab(
 
     With `version` or `If-Match`, an edit that would overwrite another gets a 409.
     """
-    version = version_seen(body.version, if_match)
+    version = version_seen(if_match, body.version)
     return _tagged(call, crontabs.replace(call.engine, call.tenant, id, body, version, call.actor))
 
 
 @resource.route("DELETE /crontab/{id}", Right.OPERATE, status=204)
-def delete_crontab(call: Call, id: str) -> None:
-    """Deletes a crontab."""
-    crontabs.delete(call.engine, call.tenant, id)
+def delete_crontab(call: Call, id: str, if_match: IfMatch = None) -> None:
+    """Deletes a crontab.
+
+    With `If-Match`, it gets a 409 if the crontab was edited since.
+    """
+    crontabs.delete(call.engine, call.tenant, id, version_seen(if_match))
 
 
 @resource.route("POST /crontab/{id}/fire", Right.OPERATE, status=202)

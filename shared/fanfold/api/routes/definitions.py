@@ -22,6 +22,7 @@ class NewDefinition(Definition):
 class DefinitionEdit(Definition):
     process_type: Name | None = None
     version: int | None = None
+    declaration: Definition | None = None
 
 
 @resource.route("POST /definition", Right.ADMIN, status=201)
@@ -55,19 +56,25 @@ def override_definition(
 ) -> DefinitionView:
     """Replaces the stored overrides with the fields given. The others are as declared.
 
-    With `version` or `If-Match`, an edit that would overwrite another gets a 409.
+    With `version` or `If-Match`, an edit that would overwrite another gets a 409. With the
+    `declaration` that was read, so does one that would override what the code has changed since.
     """
     if body.process_type not in (None, process_type):
         raise Invalid(f"The body's processType is not {process_type!r}: a type cannot be renamed.")
-    version = version_seen(body.version, if_match)
-    edited = call.engine.catalog.override(process_type, _checked(call, body), version, call.actor)
+    version = version_seen(if_match, body.version)
+    edited = call.engine.catalog.override(
+        process_type, _checked(call, body), version, call.actor, body.declaration
+    )
     return _tagged(call, edited)
 
 
 @resource.route("DELETE /definition/{processType}", Right.ADMIN, status=204)
-def delete_definition(call: Call, process_type: str) -> None:
-    """Deletes an added definition, or the overrides of a declared one."""
-    call.engine.catalog.remove(process_type)
+def delete_definition(call: Call, process_type: str, if_match: IfMatch = None) -> None:
+    """Deletes an added definition, or the overrides of a declared one.
+
+    With `If-Match`, it gets a 409 if the definition was edited since.
+    """
+    call.engine.catalog.remove(process_type, version_seen(if_match))
 
 
 def _checked(call: Call, definition: Definition) -> Definition:

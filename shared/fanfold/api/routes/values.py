@@ -88,7 +88,8 @@ def get_output(call: Call, id: str) -> Response[str]:
 @resource.route("GET /trigger/{id}/payload", Right.READ)
 def get_payload(call: Call, id: str) -> Response[str]:
     """A trigger's payload, however large."""
-    return _served(call, triggers.find(call.engine, call.tenant, id).payload)
+    trigger = triggers.find(call.engine, call.tenant, id)
+    return _served(call, triggers.shown_payload(call.engine, trigger))
 
 
 def _served(call: Call, value: str) -> Response[str]:

@@ -14,7 +14,7 @@ from fanfold.api.server.loopback import FILES, Server, body_of, dashboard_file, 
 from fanfold.core.trigger import TENANT_HEADER
 
 _MAX_BODY_BYTES = 10 * 1024 * 1024  # what API Gateway takes
-_SENT = ("content-type", "idempotency-key", "if-match", TENANT_HEADER)
+_SENT = ("content-type", "idempotency-key", "if-match", "prefer", TENANT_HEADER)
 _RETURNED = ("Allow", "Cache-Control", "Content-Type", "ETag", "Location", "Retry-After")
 
 

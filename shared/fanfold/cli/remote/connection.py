@@ -72,6 +72,8 @@ class Remote:
             return "is `fanfold dev` running there?" if is_loopback(url) else f"check {url}"
         if not isinstance(error, ApiError):
             return None
+        if error.status == 403 and "held to the tenant" in error.detail:
+            return "check --tenant and FANFOLD_TENANT"
         if error.status in (401, 403):
             return _DENIED
         if error.status >= 500:

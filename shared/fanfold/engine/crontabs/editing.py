@@ -7,6 +7,7 @@ from itertools import islice
 from pydantic import ValidationError
 
 from fanfold.core import cron
+from fanfold.core.credentials import without_credentials
 from fanfold.core.crontab import Crontab, CrontabRequest, CrontabView, Edit, Spec, Timing
 from fanfold.core.definitions import explain
 from fanfold.core.failures import storable
@@ -66,16 +67,13 @@ def replace(
     """With `version`, refuses to overwrite an edit that the caller has not seen."""
 
     def decide(crontab: Crontab | None) -> Crontab | None:
-        if crontab is None or (old := crontab.spec) is None:
+        if crontab is None or crontab.spec is None:
             raise not_found(id)
+        old = _as_shown(crontab.spec)
         spec = spec_of(engine, tenant, request, old)
         if spec == old:
             return crontab  # so a request that is repeated does not conflict with itself
-        if version not in (None, crontab.version):
-            raise Conflict(
-                f"The crontab is now at version {crontab.version}, not {version}: "
-                "read it again and repeat the edit."
-            )
+        _refuse_stale(crontab, version)
         # A pause is never refused, even if the process type has gone since.
         if dataclasses.replace(spec, enabled=old.enabled) != old:
             if crontab.declared:
@@ -92,11 +90,30 @@ def replace(
     return _view(engine, stored.state)
 
 
-def delete(engine: Engine, tenant: str, id: str) -> None:
+def delete(engine: Engine, tenant: str, id: str, version: int | None = None) -> None:
+    """With `version`, refuses to delete an edit that the caller has not seen."""
     stored, spec = find(engine, tenant, id)
     if stored.state.declared:
         raise _declared(spec, "remove it there, or disable it here")
-    engine.shell.apply(CRONTAB, stored, Edit(id, tenant, None, engine.clock.now()))
+
+    def decide(crontab: Crontab | None) -> Crontab | None:
+        if crontab and crontab.spec:
+            _refuse_stale(crontab, version)
+        return CRONTAB.fold(crontab, Edit(id, tenant, None, engine.clock.now()))
+
+    engine.shell.update(CRONTAB, stored, decide)
+
+
+def _refuse_stale(crontab: Crontab, version: int | None) -> None:
+    if version not in (None, crontab.version):
+        raise Conflict(
+            f"The crontab is now at version {crontab.version}, not {version}: "
+            "read it again and repeat the edit."
+        )
+
+
+def _as_shown(spec: Spec) -> Spec:
+    return dataclasses.replace(spec, headers=without_credentials(spec.headers))
 
 
 def _declared(spec: Spec, remedy: str) -> Conflict:
@@ -166,7 +183,7 @@ def _view(engine: Engine, crontab: Crontab) -> CrontabView:
         enabled=spec.enabled,
         event_name=spec.event_name,
         payload=json.loads(spec.payload),
-        headers=spec.headers,
+        headers=_as_shown(spec).headers,
         overlap=spec.overlap,
         in_words=timetable.words,
         next_fire_times=list(islice(times, _TIMES_SHOWN)),
