@@ -136,7 +136,10 @@ def test_a_long_line_of_successors_is_cut_short_and_says_so(local):
     client, before = local.client, "archive"
     for number in range(25):
         before = client.create_definition(
-            f"s{number}", predecessor_process_type=before, predecessor_args="INPUT"
+            f"s{number}",
+            predecessor_process_type=before,
+            predecessor_args="INPUT",
+            predecessor_when="ALWAYS",
         ).process_type
     first = local.start("echo")
     last = next(iter(client.processes()))

@@ -40,6 +40,7 @@ def assert_acts_for(tenant, screen, site):
     expect(screen.main).to_contain_text(f"Of {tenant}")
     before = len(list(Client(site.url, tenant).processes()))
     screen.link("Start a run").click()
+    screen.is_at("Start a run")
     screen.choose("Type", "echo")
     screen.button("Start").click()
     screen.is_at("echo")

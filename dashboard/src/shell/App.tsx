@@ -47,7 +47,8 @@ function Shell({ asked, path, refused, onDetour }: ShellProps) {
   // The API says which tenant it acts for. No view is drawn until the address names that one.
   const tenant = info?.tenant;
   useEffect(() => {
-    if (!tenant || tenant === asked) return;
+    const hasMovedOn = currentTenant() !== asked;
+    if (!tenant || tenant === asked || hasMovedOn) return;
     const to = hrefWith({ tenant });
     onDetour({ from: asked, to });
     location.replace(to);
