@@ -880,36 +880,6 @@ export interface components {
             /** Nextfiretimes */
             nextFireTimes: string[];
         };
-        /** CrontabRequest */
-        CrontabRequest: {
-            /** Name */
-            name: string;
-            /** Cronexpression */
-            cronExpression: string;
-            /**
-             * Timezone
-             * @default UTC
-             */
-            timezone?: string;
-            /**
-             * Enabled
-             * @default true
-             */
-            enabled?: boolean;
-            /**
-             * Eventname
-             * @default ProcessCreate
-             */
-            eventName?: string;
-            /** Payload */
-            payload?: unknown;
-            /** Headers */
-            headers?: {
-                [key: string]: string;
-            };
-            /** @default ALLOW */
-            overlap?: components["schemas"]["Overlap"];
-        };
         /** CrontabView */
         CrontabView: {
             /** Name */
@@ -1433,6 +1403,36 @@ export interface components {
             actions: string[];
             /** Views */
             views: string[];
+        };
+        /** NewCrontab */
+        NewCrontab: {
+            /** Name */
+            name: string;
+            /** Cronexpression */
+            cronExpression: string;
+            /**
+             * Timezone
+             * @default UTC
+             */
+            timezone?: string;
+            /**
+             * Enabled
+             * @default true
+             */
+            enabled?: boolean;
+            /**
+             * Eventname
+             * @default ProcessCreate
+             */
+            eventName?: string;
+            /** Payload */
+            payload?: unknown;
+            /** Headers */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @default ALLOW */
+            overlap?: components["schemas"]["Overlap"];
         };
         /** NewDefinition */
         NewDefinition: {
@@ -1979,7 +1979,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["CrontabRequest"];
+                "application/json": components["schemas"]["NewCrontab"];
             };
         };
         responses: {

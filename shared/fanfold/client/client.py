@@ -160,7 +160,7 @@ class Client(ProcessCalls, ManagerCalls):
     def delete_crontab(self, crontab_id: CrontabView | str, *, version: int | None = None) -> None:
         """Given the crontab as it was read, or its version, fails if it was edited meanwhile."""
         if isinstance(crontab_id, CrontabView):
-            crontab_id, version = crontab_id.id, crontab_id.version
+            version, crontab_id = crontab_id.version, crontab_id.id
         self._delete(f"/crontab/{segment(crontab_id)}", version)
 
     def fire_crontab(self, crontab_id: str) -> str:
@@ -200,7 +200,7 @@ class Client(ProcessCalls, ManagerCalls):
         Given the definition as it was read, or its version, fails if it was edited meanwhile.
         """
         if isinstance(process_type, DefinitionView):
-            process_type, version = process_type.process_type, process_type.version
+            version, process_type = process_type.version, process_type.process_type
         self._delete(f"/definition/{segment(process_type)}", version)
 
     def dead_letters(self) -> Pages[DeadLetterView]:

@@ -4,6 +4,7 @@ from itertools import islice
 
 from pydantic import StrictInt
 
+from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.core import cron
@@ -18,12 +19,16 @@ resource = Resource("crontab")
 _TIMES_PREVIEWED = 5
 
 
-class CrontabEdit(CrontabRequest):
+class NewCrontab(CrontabRequest, Body):
+    pass
+
+
+class CrontabEdit(NewCrontab):
     version: StrictInt | None = None
 
 
 @resource.route("POST /crontab", Right.OPERATE, status=201)
-def create_crontab(call: Call, body: CrontabRequest) -> CrontabView:
+def create_crontab(call: Call, body: NewCrontab) -> CrontabView:
     """Saves a new crontab."""
     crontab = crontabs.create(call.engine, call.tenant, body, call.actor)
     call.locate(f"/crontab/{crontab.id}")

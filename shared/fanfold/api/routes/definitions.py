@@ -3,6 +3,7 @@
 import json
 from urllib.parse import quote
 
+from fanfold.api.bodies import Body
 from fanfold.api.paging import page_by_name
 from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
 from fanfold.core.definitions import Definition, Name
@@ -15,11 +16,11 @@ from fanfold.engine.listing import DEFAULT_LIMIT
 resource = Resource("definition")
 
 
-class NewDefinition(Definition):
+class NewDefinition(Definition, Body):
     process_type: Name
 
 
-class DefinitionEdit(Definition):
+class DefinitionEdit(Definition, Body):
     process_type: Name | None = None
     version: int | None = None
     declaration: Definition | None = None

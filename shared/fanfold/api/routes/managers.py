@@ -1,5 +1,6 @@
 """Users' own process managers, and their instances."""
 
+from fanfold.api.bodies import Body
 from fanfold.api.paging import page_by_name
 from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.triggers import Accepted, accepted
@@ -19,7 +20,7 @@ from fanfold.engine.managers import requests, showing
 resource = Resource("manager")
 
 
-class HandleBody(HandleRequest):
+class HandleBody(HandleRequest, Body):
     data_upload: Upload = None
 
 

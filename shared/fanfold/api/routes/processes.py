@@ -4,6 +4,7 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 
+from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.machine import State
@@ -21,7 +22,7 @@ resource = Resource("process")
 PageNumber = Annotated[int | None, Query(ge=0, le=10**12)]
 
 
-class StartBody(StartRequest):
+class StartBody(StartRequest, Body):
     args_upload: Upload = None
 
 

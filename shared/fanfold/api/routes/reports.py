@@ -4,6 +4,7 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.openapi.params import Header, Path
 
+from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Resource
 from fanfold.api.routes.values import Upload, given, refuse_large
 from fanfold.core.machine import ENGINE_EVENTS, Event
@@ -20,11 +21,11 @@ resource = Resource("process")
 _EVENTS = [event.value for event in Event if event not in ENGINE_EVENTS]
 
 
-class SubProcessBody(SubProcess):
+class SubProcessBody(SubProcess, Body):
     args_upload: Upload = None
 
 
-class ReportBody(WorkerReport):
+class ReportBody(WorkerReport, Body):
     sub_processes: list[SubProcessBody] = []  # type: ignore[assignment]
     output_upload: Upload = None
 

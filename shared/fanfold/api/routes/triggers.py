@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator
 
+from fanfold.api.bodies import Body
 from fanfold.api.paging import page_by_name
 from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.values import Upload, given
@@ -38,7 +39,7 @@ def _is_storable(time: datetime) -> datetime:
 Time = Annotated[AwareDatetime, BeforeValidator(_is_text), AfterValidator(_is_storable)]
 
 
-class TriggerBody(TriggerRequest):
+class TriggerBody(TriggerRequest, Body):
     trigger_time: Time | None = None
     payload_upload: Upload = None
 
