@@ -4,6 +4,7 @@ from itertools import islice
 
 from pydantic import StrictInt
 
+from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.core import cron
@@ -18,12 +19,16 @@ resource = Resource("crontab")
 _TIMES_PREVIEWED = 5
 
 
-class CrontabEdit(CrontabRequest):
+class NewCrontab(CrontabRequest, Body):
+    pass
+
+
+class CrontabEdit(NewCrontab):
     version: StrictInt | None = None
 
 
 @resource.route("POST /crontab", Right.OPERATE, status=201)
-def create_crontab(call: Call, body: CrontabRequest) -> CrontabView:
+def create_crontab(call: Call, body: NewCrontab) -> CrontabView:
     """Saves a new crontab."""
     crontab = crontabs.create(call.engine, call.tenant, body, call.actor)
     call.locate(f"/crontab/{crontab.id}")
@@ -63,14 +68,17 @@ def replace_crontab(
 
     With `version` or `If-Match`, an edit that would overwrite another gets a 409.
     """
-    version = version_seen(body.version, if_match)
+    version = version_seen(if_match, body.version)
     return _tagged(call, crontabs.replace(call.engine, call.tenant, id, body, version, call.actor))
 
 
 @resource.route("DELETE /crontab/{id}", Right.OPERATE, status=204)
-def delete_crontab(call: Call, id: str) -> None:
-    """Deletes a crontab."""
-    crontabs.delete(call.engine, call.tenant, id)
+def delete_crontab(call: Call, id: str, if_match: IfMatch = None) -> None:
+    """Deletes a crontab.
+
+    With `If-Match`, it gets a 409 if the crontab was edited since.
+    """
+    crontabs.delete(call.engine, call.tenant, id, version_seen(if_match))
 
 
 @resource.route("POST /crontab/{id}/fire", Right.OPERATE, status=202)
