@@ -59,7 +59,7 @@ class Site:
 
 
 @contextmanager
-def local_site(**settings):
+def local_site(app=app, **settings):
     with Harness.of(app, **settings) as harness, serve(lambda: harness.engine) as server:
         yield Site(harness.home, server.url)
 
@@ -89,7 +89,7 @@ def behind_jwt(engine, **claims):
 
 
 @contextmanager
-def moto_site():
+def moto_site(app=app):
     """The real Lambda handler, behind a stand-in for the gateway."""
     with ExitStack() as stack:
         home = stack.enter_context(MotoHome(app))

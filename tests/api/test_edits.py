@@ -170,4 +170,4 @@ def test_the_command_line_changes_what_is_given_of_a_crontab_and_no_more(local):
     assert edited("update", "c", "--header", "x-a=").headers == {"x-b": "4"}
     assert edited("update", "c", "--type", "setting").payload["args"] == 7
     assert edited("update", "c", "--args", "null").payload["args"] is None
-    assert edited("update", "c", "--event", "Booked", "--payload", "null").payload is None
+    assert edited("update", "c", "--event", "Other", "--payload", "null").payload is None

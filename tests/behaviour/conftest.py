@@ -26,6 +26,7 @@ def home(request):
     with ExitStack() as stack:
 
         def make(app, *, twice=False, **settings):
-            return stack.enter_context(Harness(request.param(app, Settings(**settings), twice)))
+            made = request.param(app, Settings(**settings), twice)
+            return stack.enter_context(Harness(made, app=app))
 
         yield make

@@ -238,8 +238,10 @@ def test_a_change_on_the_way_to_a_successor_is_refused(receives):
     root.splitter(lambda: [leaf.child("2027-01-04")])
     leaf.executor(lambda: "2027-01-04")
 
+    annotation = Both if receives == "both" else date | str
+
     @after.executor
-    def follow(given: Both if receives == "both" else date | str):
+    def follow(given: annotation):
         pass
 
     assert "executor follow" in testing.run(app, root).errors[0].message

@@ -20,6 +20,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 IfMatch = Annotated[str | None, Header(alias="if-match", description="The version last seen.")]
 
+_STRICT = re.compile(r'\bhandling\s*=\s*"?strict\b', re.IGNORECASE)
 # What gateways, proxies and browsers add. The engine drops credentials, however they come.
 _NOT_CARRIED = re.compile(
     rf"x-(amz.*|forwarded-.*|apigateway-.*|real-ip|requested-with)|{TENANT_HEADER}"
@@ -54,6 +55,11 @@ class Call:
             for name, value in self.headers.items()
             if name.startswith("x-") and not _NOT_CARRIED.fullmatch(name)
         }
+
+    @property
+    def strict(self) -> bool:
+        """Whether the caller wants unknown fields in its value refused, as RFC 7240 says it."""
+        return bool(_STRICT.search(self.headers.get("prefer", "")))
 
     def locate(self, path: str) -> None:
         self.answer_headers["Location"] = self.prefix + path

@@ -15,6 +15,7 @@ from fanfold.core.views import Listing
 from fanfold.engine import exact_json
 from fanfold.engine.values import to_exact_text
 from fanfold.sdk.values.encoding import Unconvertible, encoded
+from fanfold.sdk.values.records import refuse_changed_records
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -26,6 +27,8 @@ def text_of(value: object) -> str:
     """JSON, written as a worker's values are."""
     try:
         sent = encoded(value, "The value")
+        if not sent.is_plain:
+            refuse_changed_records(value, "The value")
     except Unconvertible as error:
         raise ValueError(str(error)) from None
     return to_exact_text(value) if sent.is_plain else sent.text
@@ -37,8 +40,11 @@ def fields(**given: object) -> dict[str, Any]:
 
 
 class Calls:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: Transport, strict: bool) -> None:
         self._transport = transport
+        self._headers = {"content-type": "application/json"}
+        if strict:
+            self._headers["prefer"] = "handling=strict"
         self.room = _ROOM  # of one request
 
     def get(self, model: type[M], path: str, **query: object) -> M:
@@ -63,7 +69,7 @@ class Calls:
         repeatable: bool = False,
     ) -> Any:
         data = b"" if body is None else to_exact_text(body).encode()
-        headers = {"content-type": "application/json", **(headers or {})}
+        headers = {**self._headers, **(headers or {})}
         return _read(self._transport.forward(method, path, headers, data, repeatable))
 
     def fitting(self, send: Callable[[], Any]) -> Any:

@@ -1,6 +1,5 @@
 """The client: its making, and its calls about all but processes."""
 
-import json
 from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +18,7 @@ from fanfold.core.naming import by_json_name
 from fanfold.core.overviews import CrontabPreview, EventView, Info
 from fanfold.core.trigger import Status
 from fanfold.core.views import DeadLetterView, DefinitionView, Listing, TriggerView
+from fanfold.engine import exact_json
 
 if TYPE_CHECKING:
     from boto3 import Session
@@ -30,6 +30,7 @@ class Client(ProcessCalls, ManagerCalls):
     Requests are signed with the usual AWS credentials or those of `session`, unless there is a
     bearer `token` (or a function that gives one) or the API is a plain server on this machine.
     A caller that was granted one tenant's rights sets `scoped`, to use `/tenants/{tenant}/`.
+    With `strict`, the API refuses any field of a value that its worker does not know.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Client(ProcessCalls, ManagerCalls):
         region: str | None = None,
         timeout: float = 35.0,
         retries: int = 3,
+        strict: bool = False,
     ) -> None:
         signer = Signer(session, region) if session or wants_signature(url) else None
         self.transport = Transport(
@@ -53,7 +55,7 @@ class Client(ProcessCalls, ManagerCalls):
             timeout=timeout,
             retries=retries,
         )
-        self._calls = Calls(self.transport)
+        self._calls = Calls(self.transport, strict)
 
     def __enter__(self) -> Self:
         return self
@@ -216,4 +218,4 @@ class Client(ProcessCalls, ManagerCalls):
 
 
 def _plain(body: dict[str, Any]) -> dict[str, Any]:
-    return {name: json.loads(text_of(value)) for name, value in body.items()}
+    return {name: exact_json.loads(text_of(value)) for name, value in body.items()}

@@ -13,6 +13,7 @@ from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
 from fanfold.core.shapes import ANY, Outline
 
+CREATE = "ProcessCreate"
 # The events that are about a process.
 COMPLETED = "ProcessCompleted"
 WORK_REQUESTED = "WorkRequested"

@@ -12,6 +12,7 @@ from fanfold.core.refusals import Invalid
 
 _SHORTEST = 4  # among shorter names, one letter is an ordinary difference
 _SAME = 0.9  # as difflib's ratios: "timout" and "timeout" are 0.92 alike
+_MISREAD = 0.85  # `arg` is taken for `args`, but `triggerId` is not for `triggerTime`
 _ALIKE = 0.8  # "externalId" and "external" are 0.89 alike
 
 
@@ -51,6 +52,15 @@ def _one_edit_apart(one: str, other: str) -> bool:
     changed = short[1:] == long[1:]
     swapped = short == long[1:2] + long[:1] + long[2:]
     return added or changed or swapped
+
+
+def refuse_misread_fields(given: Mapping[str, Any], model: type[BaseModel]) -> None:
+    """A request's unknown fields are ignored, but `timeZone` would leave `timezone` unset."""
+    spellings = {name: {name, to_camel(name)} for name in model.model_fields}
+    absent = {folded(name): name for name, keys in spellings.items() if keys.isdisjoint(given)}
+    for key in sorted(given.keys() - set().union(*spellings.values())):
+        for meant in get_close_matches(folded(key), absent, 1, _MISREAD):
+            raise Invalid(f"there is no field {key!r}: write {to_camel(absent[meant])!r}")
 
 
 def refuse_misspelt_keys(

@@ -9,13 +9,13 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from fanfold.core.manifest import Manifest
+from fanfold.core.manifest import CREATE, Manifest
 from fanfold.core.refusals import Invalid
 from fanfold.core.requests import StartRequest
 from fanfold.core.shapes import Outline
+from fanfold.core.spelling import refuse_misread_fields
 from fanfold.engine.conformance import review
 
-CREATE = "ProcessCreate"
 _SCALARS_CHECKED = 10_000  # the worker checks the rest, where no gateway waits
 _CAUSES_SHOWN = 5
 
@@ -27,12 +27,14 @@ def check_args(manifest: Manifest, process_type: str, args: object, strict: bool
 
 def check_payload(manifest: Manifest, event_id: str, payload: object, strict: bool = False) -> None:
     """What else is wrong with a trigger makes it a dead letter, which can be replayed."""
-    if event_id == CREATE:
+    if event_id == CREATE and isinstance(payload, dict):
+        try:
+            refuse_misread_fields(payload, StartRequest)
+        except Invalid as error:
+            raise Invalid(f"The payload is not a {CREATE}: {error}.") from None
         with suppress(ValidationError):
             request = StartRequest.model_validate(payload)
             check_args(manifest, request.process_def_name, request.args, strict)
-        if strict and isinstance(payload, dict):
-            _refuse_unknown_keys(payload)
     elif strict and (subscription := manifest.subscriptions.get(event_id)):
         check(subscription.payload_outlines, payload, f"The payload of {event_id!r}", strict)
 
@@ -56,13 +58,3 @@ def check(outlines: Sequence[Outline], value: object, what: str, strict: bool) -
     if causes:
         shown = "; ".join(list(dict.fromkeys(causes))[:_CAUSES_SHOWN])
         raise Invalid(f"{what} does not fit its annotation: {shown.removesuffix('.')}.")
-
-
-def _refuse_unknown_keys(payload: dict[str, object]) -> None:
-    fields = StartRequest.model_fields
-    known = {*fields, *(field.alias for field in fields.values())}
-    if unknown := [key for key in payload if key not in known]:
-        raise Invalid(
-            f"The payload of {CREATE} has no field {unknown[0][:80]!r}; "
-            "it takes processDefName, args and description."
-        )

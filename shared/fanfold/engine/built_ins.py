@@ -5,12 +5,12 @@ from pydantic import ValidationError
 from fanfold.core.definitions import explain
 from fanfold.core.failures import Code, Failure
 from fanfold.core.machine import State
+from fanfold.core.manifest import COMPLETED, CREATE
 from fanfold.core.refusals import Refusal
 from fanfold.core.requests import CompletedElsewhere, StartRequest
 from fanfold.core.trigger import Trigger
 from fanfold.core.views import Completion, ErrorView
 from fanfold.engine import completions, events, runs, triggers
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.engine import Engine
 from fanfold.engine.shell import Stored
 from fanfold.engine.supervision.lease import Refused, failure_of
@@ -35,10 +35,10 @@ def deliver(engine: Engine, stored: Stored[Trigger], turn: int) -> None:
 
 
 def _dispatch(engine: Engine, trigger: Trigger) -> None:
-    if trigger.event_id not in (triggers.CREATE, COMPLETED) or not trigger.listed:
+    if trigger.event_id not in (CREATE, COMPLETED) or not trigger.listed:
         message = f"There is no subscriber for the event {trigger.event_id!r}."
         raise Refused(Failure.of(Code.MISSING_WORKER, message))
-    text = (_create if trigger.event_id == triggers.CREATE else _complete)(engine, trigger)
+    text = (_create if trigger.event_id == CREATE else _complete)(engine, trigger)
     if trigger.event_id in engine.manifest.subscriptions:
         triggers.notify(
             engine,

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from fanfold.core.definitions import Definition, explain, refuse_broken_links, refuse_cycles
 from fanfold.core.equality import same
+from fanfold.core.manifest import COMPLETED
 from fanfold.core.refusals import Conflict, Invalid, NotFound, TooLarge
 from fanfold.core.snapshot import Snapshot
 from fanfold.core.views import DefinitionView
@@ -19,7 +20,6 @@ from fanfold.engine.shell import Kind, Labels, Shell
 if TYPE_CHECKING:
     from fanfold.engine.engine import Engine
 
-COMPLETED = "ProcessCompleted"
 MAX_BYTES = 300 * 1024  # of all definitions together, which share a row
 
 
@@ -147,7 +147,7 @@ class Catalog:
                 refuse_broken_links(definitions)
             if given is not None:
                 self._require_when(name, given)
-                self._engine.manifest.refuse_unservable(name, definitions[name])
+                self._engine.manifest.refuse_unservable(name, definitions[name], definitions)
             return new
 
         saved = self._shell.update(_OVERRIDES, _KEY, decide)

@@ -4,12 +4,12 @@ from typing import Any
 
 from fanfold.core.ids import run_id
 from fanfold.core.machine import State
+from fanfold.core.manifest import COMPLETED
 from fanfold.core.process.results import Announced
 from fanfold.core.process.state import Process
 from fanfold.core.snapshot import Snapshot
 from fanfold.core.views import Completion, ErrorView
 from fanfold.engine import events, runs
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.engine import Engine
 from fanfold.engine.kinds import PROCESS
 from fanfold.engine.shell import Stored

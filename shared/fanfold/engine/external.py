@@ -1,6 +1,7 @@
 """Asks external workers for work, and times them out."""
 
 from fanfold.core.attempts import Claim
+from fanfold.core.manifest import WORK_REQUESTED
 from fanfold.core.process.results import Requested
 from fanfold.core.process.state import Process
 from fanfold.core.tally import Tally
@@ -10,8 +11,6 @@ from fanfold.engine.calls import idempotency_key
 from fanfold.engine.engine import Engine
 from fanfold.engine.kinds import PROCESS
 from fanfold.engine.shell import Stored
-
-WORK_REQUESTED = "WorkRequested"
 
 
 def start(engine: Engine, tally: Stored[Tally], place: int) -> Stored[Process] | None:

@@ -9,6 +9,7 @@ from fanfold.core.attempts import Claim, GaveUp
 from fanfold.core.credentials import without_credentials
 from fanfold.core.failures import Failure
 from fanfold.core.ids import check_tenant, digest
+from fanfold.core.manifest import COMPLETED, CREATE
 from fanfold.core.queues import Transition, pool_queue
 from fanfold.core.refusals import NotFound, TooLarge
 from fanfold.core.requests import TriggerRequest
@@ -16,7 +17,6 @@ from fanfold.core.trigger import TRIGGER_HEADER, Buried, Delivered, Status, Trig
 from fanfold.core.views import ErrorView, Listing, TriggerView, moment
 from fanfold.engine import keys, letters
 from fanfold.engine.calls import Call, Item
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.engine import Engine
 from fanfold.engine.listing import DEFAULT_LIMIT, entry, newest
 from fanfold.engine.messages import Message
@@ -25,8 +25,6 @@ from fanfold.engine.reading.showing import history_of
 from fanfold.engine.shell import Kind, Labels, Stored
 from fanfold.engine.supervision.lease import Lease, new_claim
 from fanfold.engine.values import INLINE_BYTES, shown_blob_bytes, to_text
-
-CREATE = "ProcessCreate"
 
 
 def _group(source_id: str | None = None) -> str:

@@ -10,13 +10,13 @@ from pydantic.alias_generators import to_camel
 from fanfold.core.crontab import CrontabRequest
 from fanfold.core.definitions import explain
 from fanfold.core.ids import DEFAULT_TENANT
+from fanfold.core.manifest import CREATE
 from fanfold.core.refusals import Invalid, Refusal
 from fanfold.core.requests import StartRequest
 from fanfold.core.spelling import refuse_misspelt_keys
 from fanfold.core.trigger import TENANT_HEADER
 from fanfold.engine import crontabs
 from fanfold.engine.engine import Engine
-from fanfold.engine.triggers import CREATE
 from fanfold.sdk.app import App
 from fanfold.sdk.definition_file import known_fields, read_json, unknown_keys
 from fanfold.testing import Harness

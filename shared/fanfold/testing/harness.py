@@ -1,7 +1,8 @@
 """Drives an app as its callers and operators would, with a clock that the test moves."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
@@ -13,10 +14,12 @@ from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.instance_views import HandleRequest, InstanceSummary, InstanceView, StoredEvent
 from fanfold.core.machine import Event, State
 from fanfold.core.naming import by_json_name
+from fanfold.core.refusals import Invalid
 from fanfold.core.requests import TriggerRequest, WorkerReport
 from fanfold.core.trigger import Status
 from fanfold.core.views import DeadLetterView, ErrorView, Listing, ProcessView, TriggerView
 from fanfold.engine import crontabs, dead_letters, queries, reports, runs, triggers
+from fanfold.engine.arguments import check_payload
 from fanfold.engine.engine import Engine
 from fanfold.engine.managers import requests, showing
 from fanfold.engine.ports import MAX_DELAY
@@ -25,7 +28,8 @@ from fanfold.sdk.app import App, ProcessType
 from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.inline import InlineRunner
 from fanfold.sdk.managers.storing import identity_of
-from fanfold.sdk.values.encoding import encode
+from fanfold.sdk.sending import Inputs
+from fanfold.sdk.values.encoding import Unconvertible, encode
 
 if TYPE_CHECKING:
     from fanfold.sdk.managers.registering import Manager
@@ -49,16 +53,19 @@ class Home(Protocol):
 class Harness:
     """Each call does all the work that is ready before it returns. Only `wait` skips time."""
 
-    def __init__(self, home: Home, tenant: str = DEFAULT_TENANT) -> None:
+    def __init__(self, home: Home, tenant: str = DEFAULT_TENANT, app: App | None = None) -> None:
+        """With the `app`, an input is checked as a splitter's would be."""
         self.home = home
         self.tenant = tenant
+        self._app = app
 
     @classmethod
     def of(cls, app: App, **settings: Any) -> Self:
         """An in-memory home for `app`. `settings` change the limits, such as `run_deadline`."""
         clock = SkippingClock()
         runners = [InlineRunner(app, clock.now)]
-        return cls(LocalHome(app.manifest(), runners, settings=Settings(**settings), clock=clock))
+        home = LocalHome(app.manifest(), runners, settings=Settings(**settings), clock=clock)
+        return cls(home, app=app)
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +78,7 @@ class Harness:
         return self.home.engine
 
     def as_tenant(self, tenant: str) -> "Harness":
-        return Harness(self.home, tenant)
+        return Harness(self.home, tenant, self._app)
 
     def configure(self, process: ProcessType | str, **fields: Any) -> None:
         """Overrides fields of a definition, such as `config` or `attempts`, for later runs.
@@ -90,6 +97,9 @@ class Harness:
         headers: Mapping[str, str] | None = None,
         description: str | None = None,
     ) -> ProcessView:
+        if self._app:
+            with _as_refusal():
+                Inputs(self._app).write(_name(process), args, "The input")
         started = runs.start(
             self.engine,
             self.tenant,
@@ -134,6 +144,7 @@ class Harness:
     def trigger(self, event: str, payload: Any = None, **fields: Any) -> TriggerView:
         """Submits a trigger, and skips time until it is `DONE` or `DEAD`."""
         request = TriggerRequest(event_id=event, payload=_plain(payload), **fields)
+        check_payload(self.engine.manifest, event, request.payload)
         return self._delivered(triggers.submit(self.engine, self.tenant, request))
 
     def start_crontabs(self) -> None:
@@ -231,4 +242,13 @@ def _id(process: Subject) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return json.loads(encode(value, "The value"))
+    with _as_refusal():
+        return json.loads(encode(value, "The value"))
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except Unconvertible as error:
+        raise Invalid(str(error)) from None

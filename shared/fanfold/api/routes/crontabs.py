@@ -30,7 +30,7 @@ class CrontabEdit(NewCrontab):
 @resource.route("POST /crontab", Right.OPERATE, status=201)
 def create_crontab(call: Call, body: NewCrontab) -> CrontabView:
     """Saves a new crontab."""
-    crontab = crontabs.create(call.engine, call.tenant, body, call.actor)
+    crontab = crontabs.create(call.engine, call.tenant, body, call.actor, call.strict)
     call.locate(f"/crontab/{crontab.id}")
     return _tagged(call, crontab)
 
@@ -69,7 +69,8 @@ def replace_crontab(
     With `version` or `If-Match`, an edit that would overwrite another gets a 409.
     """
     version = version_seen(if_match, body.version)
-    return _tagged(call, crontabs.replace(call.engine, call.tenant, id, body, version, call.actor))
+    crontab = crontabs.replace(call.engine, call.tenant, id, body, version, call.actor, call.strict)
+    return _tagged(call, crontab)
 
 
 @resource.route("DELETE /crontab/{id}", Right.OPERATE, status=204)

@@ -1,26 +1,40 @@
 """Shows, adds and overrides definitions, which all tenants share."""
 
 import json
+from typing import Any
 from urllib.parse import quote
+
+from pydantic import model_validator
 
 from fanfold.api.bodies import Body
 from fanfold.api.paging import page_by_name
 from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
 from fanfold.core.definitions import Definition, Name
 from fanfold.core.failures import storable
+from fanfold.core.options import SYNONYMS
 from fanfold.core.overviews import Right
 from fanfold.core.refusals import Invalid
+from fanfold.core.spelling import refuse_misspelt_keys
 from fanfold.core.views import DefinitionView, Listing
 from fanfold.engine.listing import DEFAULT_LIMIT
 
 resource = Resource("definition")
 
 
-class NewDefinition(Definition, Body):
+class DefinitionBody(Definition, Body):
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_synonyms(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            refuse_misspelt_keys(given, cls, SYNONYMS, "it")
+        return given
+
+
+class NewDefinition(DefinitionBody):
     process_type: Name
 
 
-class DefinitionEdit(Definition, Body):
+class DefinitionEdit(DefinitionBody):
     process_type: Name | None = None
     version: int | None = None
     declaration: Definition | None = None

@@ -39,8 +39,8 @@ def handle_result(call: Call, name: str, body: HandleBody) -> Accepted:
     The trigger is `DONE` once it has.
     """
     request = body.model_copy(update={"data": given(call, "data", body.data, body.data_upload)})
-    headers = call.carried_headers
-    return accepted(call, requests.handle(call.engine, call.tenant, name, request, headers))
+    headers, strict = call.carried_headers, call.strict
+    return accepted(call, requests.handle(call.engine, call.tenant, name, request, headers, strict))
 
 
 @resource.route("GET /manager/{name}/instance", Right.READ)

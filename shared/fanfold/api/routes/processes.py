@@ -47,6 +47,7 @@ def start_process(
         description=body.description,
         trigger_id=trigger_id,
         headers=headers,
+        strict=call.strict,
     )
     call.locate(f"/process/{run.id}")
     return run

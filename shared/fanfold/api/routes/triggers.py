@@ -10,18 +10,18 @@ from fanfold.api.paging import page_by_name
 from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.definitions import Model
+from fanfold.core.manifest import COMPLETED, CREATE, WORK_REQUESTED
 from fanfold.core.overviews import EventView, Right
 from fanfold.core.requests import CompletedElsewhere, StartRequest, TriggerRequest
 from fanfold.core.trigger import Status
 from fanfold.core.views import Listing, TriggerView
 from fanfold.engine import triggers
-from fanfold.engine.catalog import COMPLETED
-from fanfold.engine.external import WORK_REQUESTED
+from fanfold.engine.arguments import check_payload
 from fanfold.engine.listing import DEFAULT_LIMIT
 
 resource = Resource("trigger")
 
-_BUILT_IN: dict[str, type[Model]] = {triggers.CREATE: StartRequest, COMPLETED: CompletedElsewhere}
+_BUILT_IN: dict[str, type[Model]] = {CREATE: StartRequest, COMPLETED: CompletedElsewhere}
 
 
 def _is_text(time: object) -> object:
@@ -61,6 +61,7 @@ def submit_trigger(call: Call, body: TriggerBody) -> Accepted:
     """
     headers = call.carried_headers | {name.lower(): value for name, value in body.headers.items()}
     payload = given(call, "payload", body.payload, body.payload_upload)
+    check_payload(call.engine.manifest, body.event_id, payload, call.strict)
     request = body.model_copy(update={"headers": headers, "payload": payload})
     return accepted(call, triggers.submit(call.engine, call.tenant, request))
 

@@ -15,9 +15,9 @@ from fanfold.cli.common.progress import Progress
 from fanfold.cli.common.text import counted, line, say
 from fanfold.cli.local.flight import unfinished
 from fanfold.cli.local.workers import Output
+from fanfold.core.manifest import COMPLETED
 from fanfold.core.views import ProcessView
 from fanfold.engine import dead_letters, keys, queries, sweeper
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.engine import Engine
 from fanfold.engine.reading.overview import causes
 from fanfold.engine.reading.showing import show

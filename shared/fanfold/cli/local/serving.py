@@ -15,11 +15,10 @@ from fanfold.cli.local import reloading
 from fanfold.cli.local.flight import recover, unfinished
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.machine import State
+from fanfold.core.manifest import COMPLETED, WORK_REQUESTED
 from fanfold.core.refusals import Refusal
 from fanfold.engine import crontabs, sweeper
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.engine import Engine
-from fanfold.engine.external import WORK_REQUESTED
 
 
 def serve_app(app: str, runners: list[SubprocessRunner], port: int, db: Path | None) -> None:

@@ -45,6 +45,7 @@ class Remote:
                 scoped="scoped" in given,
                 token=os.environ.get("FANFOLD_TOKEN") or None,
                 session=session,
+                strict=True,
                 **patience,
             )
         except ValueError as error:

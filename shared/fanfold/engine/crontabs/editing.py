@@ -1,7 +1,6 @@
 """Creates, reads, replaces and deletes crontabs. No request waits for the scheduler."""
 
 import dataclasses
-import json
 from itertools import islice
 
 from pydantic import ValidationError
@@ -12,16 +11,17 @@ from fanfold.core.crontab import Crontab, CrontabRequest, CrontabView, Edit, Spe
 from fanfold.core.definitions import explain
 from fanfold.core.failures import storable
 from fanfold.core.ids import check_tenant
+from fanfold.core.manifest import COMPLETED, CREATE
 from fanfold.core.refusals import Conflict, Invalid, TooLarge
 from fanfold.core.requests import CompletedElsewhere, StartRequest
 from fanfold.core.trigger import checked_headers
 from fanfold.core.views import Listing, moment
-from fanfold.engine.catalog import COMPLETED
+from fanfold.engine import exact_json
+from fanfold.engine.arguments import check_payload
 from fanfold.engine.crontabs.rows import CRONTAB, GROUP, find, key_of, not_found, timetable_of
 from fanfold.engine.engine import Engine
 from fanfold.engine.listing import DEFAULT_LIMIT, newest
 from fanfold.engine.ports import Index
-from fanfold.engine.triggers import CREATE
 
 # A blob would expire under a crontab, so the payload is in the row, where escaping may double it.
 MAX_PAYLOAD_BYTES = 128 * 1024
@@ -29,10 +29,14 @@ _TIMES_SHOWN = 5
 
 
 def create(
-    engine: Engine, tenant: str, request: CrontabRequest, actor: str | None = None
+    engine: Engine,
+    tenant: str,
+    request: CrontabRequest,
+    actor: str | None = None,
+    strict: bool = False,
 ) -> CrontabView:
     spec = spec_of(engine, check_tenant(tenant), request)
-    refuse_undeliverable(engine, spec)
+    refuse_undeliverable(engine, spec, strict)
     _refuse_spent(engine, spec)
     crontab_id = "cron_" + engine.clock.token()
     edit = Edit(crontab_id, tenant, spec, engine.clock.now(), actor and storable(actor))
@@ -63,6 +67,7 @@ def replace(
     request: CrontabRequest,
     version: int | None = None,
     actor: str | None = None,
+    strict: bool = False,
 ) -> CrontabView:
     """With `version`, refuses to overwrite an edit that the caller has not seen."""
 
@@ -78,7 +83,7 @@ def replace(
         if dataclasses.replace(spec, enabled=old.enabled) != old:
             if crontab.declared:
                 raise _declared(old, "change it there; here only `enabled` may change")
-            refuse_undeliverable(engine, spec)
+            refuse_undeliverable(engine, spec, strict)
         if spec.timing != old.timing:
             _refuse_spent(engine, spec)
         now = engine.clock.now()
@@ -146,17 +151,19 @@ def spec_of(engine: Engine, tenant: str, request: CrontabRequest, old: Spec | No
 
 
 def _sorted(text: str) -> str:
-    return json.dumps(json.loads(text), sort_keys=True)
+    return exact_json.dumps(exact_json.loads(text), sort_keys=True)
 
 
-def refuse_undeliverable(engine: Engine, spec: Spec) -> None:
-    """Says now what would otherwise be a dead trigger in the night."""
+def refuse_undeliverable(engine: Engine, spec: Spec, strict: bool = False) -> None:
+    """Says now what would otherwise be a dead trigger, or a failed run, in the night."""
+    payload = exact_json.loads(spec.payload)
+    check_payload(engine.manifest, spec.event_name, payload, strict)
     try:
         if spec.event_name == COMPLETED:
-            CompletedElsewhere.model_validate(json.loads(spec.payload))
+            CompletedElsewhere.model_validate(payload)
         if spec.event_name != CREATE:
             return
-        process_type = StartRequest.model_validate(json.loads(spec.payload)).process_def_name
+        process_type = StartRequest.model_validate(payload).process_def_name
     except ValidationError as error:
         raise Invalid(f"The payload is not a {spec.event_name}: {explain(error)}.") from None
     definitions = engine.catalog.current().definitions
@@ -182,7 +189,7 @@ def _view(engine: Engine, crontab: Crontab) -> CrontabView:
         timezone=spec.timing.timezone,
         enabled=spec.enabled,
         event_name=spec.event_name,
-        payload=json.loads(spec.payload),
+        payload=exact_json.loads(spec.payload),
         headers=_as_shown(spec).headers,
         overlap=spec.overlap,
         in_words=timetable.words,

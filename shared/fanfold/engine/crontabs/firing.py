@@ -7,7 +7,7 @@ from fanfold.core.crontab import Crontab, Drifted, Due, Firing, Overlap, Spec, S
 from fanfold.core.failures import Code, Failure
 from fanfold.core.requests import TriggerRequest
 from fanfold.core.views import moment
-from fanfold.engine import letters, triggers
+from fanfold.engine import exact_json, letters, triggers
 from fanfold.engine.crontabs.overlap import is_unfinished
 from fanfold.engine.crontabs.rows import CRONTAB, find, key_of, timetable_of
 from fanfold.engine.crontabs.syncing import mark
@@ -92,7 +92,7 @@ def _submit(
 ) -> str:
     request = TriggerRequest(
         event_id=spec.event_name,
-        payload=json.loads(spec.payload),
+        payload=exact_json.loads(spec.payload),
         headers=spec.headers,
         trigger_context={
             "crontabId": crontab.id,

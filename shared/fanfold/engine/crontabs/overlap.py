@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from fanfold.core.crontab import Firing
 from fanfold.core.ids import run_id
+from fanfold.core.manifest import COMPLETED
 from fanfold.core.process.state import Process
 from fanfold.core.snapshot import Snapshot
 from fanfold.engine import keys, triggers
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.completions import cause_of, successor_id
 from fanfold.engine.engine import Engine
 from fanfold.engine.kinds import PROCESS, runs_by

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from fanfold.core.deciders import View, reactions
+from fanfold.core.equality import same
 from fanfold.core.failures import Code
 from fanfold.core.instance import Datum, Fold, Proposal, Wish
 from fanfold.core.manager import ProcessManager
@@ -143,12 +144,10 @@ class Rulebook:
             return False
         with suppress(Unconvertible):
             if isinstance(action, Run):
-                return bool(
-                    Receiver(type(action.args), "run", checked=True).decode(old.datum.text)
-                    == action.args
-                )
+                read = Receiver(type(action.args), "run", checked=True).decode
+                return same(read(old.datum.text), read(new.datum.text))
             family = self.actions if new.kind == "handler" else self.results
-            return bool(family.read(old.datum) == family.read(new.datum))
+            return same(family.read(old.datum), family.read(new.datum))
         return False
 
     def _wish(self, action: object) -> Wish:

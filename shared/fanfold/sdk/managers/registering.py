@@ -13,10 +13,9 @@ from fanfold.core.failures import Code
 from fanfold.core.instance import Datum
 from fanfold.core.instance_views import InstanceSummary
 from fanfold.core.manager import ProcessManager
-from fanfold.core.manifest import DeclaredManager, Handling, ResultType, Storage
+from fanfold.core.manifest import COMPLETED, DeclaredManager, Handling, ResultType, Storage
 from fanfold.core.refusals import Conflict, Invalid
 from fanfold.engine.calls import Channel, Produced
-from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.values import to_text
 from fanfold.sdk.app import App, Duration, ProcessType, Subscriber, name_of
 from fanfold.sdk.binding import Binding, schema_of

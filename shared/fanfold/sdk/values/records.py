@@ -1,0 +1,29 @@
+"""For a sender that does not have the app: takes each record to be received as its own class."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from pydantic import PydanticUserError
+
+from fanfold.core.failures import Code
+from fanfold.sdk.values.encoding import Unconvertible, encoded
+from fanfold.sdk.values.parts import is_record, parts_of
+from fanfold.sdk.values.receiver import Receiver
+
+
+def refuse_changed_records(value: object, what: str) -> None:
+    if not is_record(value):
+        for part in (parts_of(value) or {}).values():
+            refuse_changed_records(part, what)
+        return
+    change = None
+    with suppress(Unconvertible, PydanticUserError):  # its receiver may ask for something else
+        change = _receiver(type(value)).change_in(value, encoded(value, what))
+    if change:
+        message = f"{what} holds a {type(value).__name__} that would change on its way: {change}."
+        raise Unconvertible(Code.BAD_OUTPUT, message)
+
+
+@lru_cache(maxsize=256)
+def _receiver(cls: type) -> Receiver:
+    return Receiver(cls, "worker")
