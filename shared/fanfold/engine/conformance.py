@@ -17,10 +17,7 @@ from fanfold.engine.exact_json import Numeral
 _SCALAR_MISMATCHES = {"bool_type", "float_type", "int_type", "string_type"}
 _EXACT_INTEGERS = 2**53  # past this a float has lost digits
 _SURROGATE = re.compile(r"\\ud[89a-f][0-9a-f]{2}")
-_TAKES = {
-    dict: ("record", "mapping"),
-    list: ("sequence", "tuple"),
-}
+_TAKES: dict[type, tuple[str, ...]] = {dict: ("record", "mapping"), list: ("sequence", "tuple")}
 _CALLED = {"record": "an object", "mapping": "an object", "sequence": "a list", "tuple": "a list"}
 
 
@@ -174,7 +171,7 @@ class _Review:
         for key in [key for key in value if key not in shape.keys]:
             meant = spelled.get(folded(key))
             if meant or shape.extra != "allow":
-                path, usual = (*place.path, key), meant and _usual_key(meant)
+                path, usual = (*place.path, key), _usual_key(meant) if meant else None
                 found.unknown.append(Unknown(path, value, shape, usual, place.certain))
         for each in absent:
             if each.required:

@@ -157,10 +157,11 @@ def _root(value: object) -> object:
 
 
 def _is_equal(sent: Any, arrived: Any) -> bool:
-    if type(sent).__eq__ is object.__eq__ and not isinstance(sent, Enum):
-        return True  # its class has no notion of equal
+    defines_equality = any("__eq__" in vars(cls) for cls in type(sent).__mro__[:-1])
+    if not defines_equality and not isinstance(sent, Enum):
+        return True
     if isinstance(sent, datetime):
         # A time that a zone has twice is unequal to its own instant in any other zone.
         is_same_offset = sent.utcoffset() == arrived.utcoffset()
-        return is_same_offset and sent.replace(tzinfo=None) == arrived.replace(tzinfo=None)
+        return bool(is_same_offset and sent.replace(tzinfo=None) == arrived.replace(tzinfo=None))
     return bool(sent == arrived)

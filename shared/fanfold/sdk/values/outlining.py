@@ -85,7 +85,7 @@ class _Outliner:
                 inner, cls = self.shape(schema["schema"], config), schema["cls"]
                 return replace(
                     inner,
-                    classes=_names(schema.get("generic_origin", cls)),
+                    classes=_names(schema.get("generic_origin") or cls),
                     preprocessed=inner.preprocessed or schema.get("custom_init", False),
                     postprocessed=inner.postprocessed or bool(schema.get("post_init")),
                 )

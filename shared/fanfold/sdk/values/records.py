@@ -16,11 +16,12 @@ def refuse_changed_records(value: object, what: str) -> None:
         for part in (parts_of(value) or {}).values():
             refuse_changed_records(part, what)
         return
+    cls: type = type(value)
     change = None
     with suppress(Unconvertible, PydanticUserError):  # its receiver may ask for something else
-        change = _receiver(type(value)).change_in(value, encoded(value, what))
+        change = _receiver(cls).change_in(value, encoded(value, what))
     if change:
-        message = f"{what} holds a {type(value).__name__} that would change on its way: {change}."
+        message = f"{what} holds a {cls.__name__} that would change on its way: {change}."
         raise Unconvertible(Code.BAD_OUTPUT, message)
 
 
