@@ -1,4 +1,6 @@
 import gzip
+import json
+import tracemalloc
 
 import pytest
 
@@ -15,6 +17,11 @@ SAME_ROWS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "blank lines": "\n" + CLEAN.replace("\n", "\n\n \t\n"),
     "no last newline": CLEAN.rstrip("\n"),
+    "end to end": CLEAN.replace("\n", ""),
+    "end to end, in gzip": gzip.compress(CLEAN.replace("\n", "").encode()),
+    "spaces and boms between": CLEAN.replace("\n", " \ufeff"),
+    "some end to end": CLEAN.replace("\n", "", 1),
+    "utf-16": CLEAN.encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -32,10 +39,10 @@ def test_forms_give_the_rows_of_a_clean_file(write, form, size):
 
 
 def test_another_encoding_is_refused_until_it_is_named(write):
-    path = write(CLEAN.encode("utf-16"))
+    path = write(CLEAN.encode("utf-16-le"))
     with pytest.raises(PermanentError, match=r"line 1: .*encoding="):
         read(path)
-    assert read(path, encoding="utf-16") == ROWS
+    assert read(path, encoding="utf-16-le") == ROWS
 
 
 @pytest.mark.parametrize(
@@ -48,6 +55,45 @@ def test_a_bad_line_is_named_and_can_be_skipped(write, line, cause):
     with pytest.raises(PermanentError, match=rf"data.jsonl, line 5: .*{cause}.*skip_invalid="):
         read(path)
     assert read(path, skip_invalid=True) == ROWS
+
+
+def test_a_file_of_one_long_line_is_cut_in_bounded_memory(write):
+    record = b'{"text": "}{%s"}' % (b"x" * 985)
+    path = write(gzip.compress(record * 20_000, 1))
+    tracemalloc.start()
+    try:
+        chunks = jsonl_chunks(path, 100 * len(record), max_row_size=2000)
+        counts = [sum(1 for _ in chunk.rows()) for chunk in chunks]
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert counts == [100] * 200
+    assert peak < 4_000_000
+
+
+@pytest.mark.parametrize("size", [1, 20, 1000])
+def test_damage_in_a_long_line_spares_the_objects_around_it(write, size):
+    path = write('{"n":1}{"n":2,}{"n":3}{}{"n":4}{"n":')
+    with pytest.raises(PermanentError, match="line 1: this is not JSON"):
+        read(path, size)
+    assert read(path, size, skip_invalid=True) == [{"n": 1}, {"n": 3}, {}, {"n": 4}]
+
+
+@pytest.mark.parametrize("skip_invalid", [False, True])
+@pytest.mark.parametrize("count", [2, 20_000])
+@pytest.mark.parametrize(
+    "dump",
+    [
+        json.dumps,
+        lambda rows: json.dumps(rows, indent=1),
+        lambda rows: json.dumps({"": rows}, indent=1),
+    ],
+    ids=["array", "indented array", "indented object"],
+)
+def test_other_json_is_refused_and_never_skipped(write, dump, count, skip_invalid):
+    with pytest.raises(PermanentError, match="jq -c") as refusal:
+        read(write(dump([{"n": n} for n in range(count)])), skip_invalid=skip_invalid)
+    assert "skip_" not in str(refusal.value)
 
 
 def test_a_title_can_be_skipped(write):

@@ -20,6 +20,7 @@ class Disk:
     def __init__(self, write, root):
         self.put = lambda name, data: str(write(data, name))
         self.remove = lambda name: (root / name).unlink()
+        self.make_folder = lambda name: (root / name).mkdir()
         self.root = str(root)
 
 
@@ -32,6 +33,9 @@ class S3:
     def put(self, name, data):
         self.bucket.put_object(Key=name, Body=data)
         return f"{self.root}/{name}"
+
+    def make_folder(self, name):
+        self.put(f"{name}/", b"")
 
     def remove(self, name):
         self.bucket.Object(name).delete()
@@ -114,16 +118,95 @@ def test_a_missing_object_or_a_folder_is_named(home):
         list(csv_chunks(f"{home.root}/nothing.csv"))
     with pytest.raises(PermanentError, match="list_objects"):
         list(csv_chunks(home.root))
+    home.put("in/a.csv", TABLE)
+    with pytest.raises(PermanentError, match="in is a folder"):
+        list(csv_chunks(f"{home.root}/in"))
     with pytest.raises(PermanentError, match="does not exist"):
         list(list_objects(f"{home.root}-missing"))
 
 
-def test_an_s3_listing_takes_a_prefix_and_leaves_out_folder_markers(bucket):
-    for key in ("logs/", "logs/01-a", "logs/01-b/", "logs/02-a"):
+@pytest.mark.parametrize("name", ["sales/day=1", "sales/day=1/", "sale", "sales/day=10/a"])
+def test_the_start_of_a_name_is_not_a_name(home, name):
+    home.put("sales/day=10/a.csv", TABLE)
+    with pytest.raises(PermanentError, match="does not exist"):
+        list(list_objects(f"{home.root}/{name}"))
+    assert list(list_objects(f"{home.root}/{name}", missing_ok=True)) == []
+
+
+@pytest.mark.parametrize("missing_ok", [False, True])
+def test_a_wildcard_is_refused_unless_it_is_in_the_name(home, missing_ok):
+    url = home.put("in/a*.csv", TABLE)
+    assert list(list_objects(url, missing_ok=missing_ok)) == [url]
+    for pattern in ("in/*.csv", "*/", "i?"):
+        with pytest.raises(PermanentError, match=r"Wildcards.*match="):
+            list(list_objects(f"{home.root}/{pattern}", missing_ok=missing_ok))
+
+
+def test_a_folder_with_nothing_to_list_is_empty(home):
+    home.make_folder("empty")
+    home.put("empty-not/a.txt", TABLE)
+    assert list(list_objects(f"{home.root}/empty")) == []
+    assert list(list_objects(home.root, match="*.csv")) == []
+    with pytest.raises(PermanentError, match="own name"):
+        list(list_objects(home.root, match="empty-not/*.txt"))
+
+
+def test_markers_of_s3_folders_are_not_files(bucket):
+    assert list(list_objects("s3://lake")) == []
+    for key in ("logs/", "logs/a", "logs/b/", "logs/c_$folder$"):
         bucket.put_object(Key=key, Body=b"")
-    assert list(list_objects("s3://lake/logs/01")) == ["s3://lake/logs/01-a"]
-    assert len(list(list_objects("s3://lake"))) == 2
-    assert list(list_objects("s3://lake/none/")) == []
+    assert list(list_objects("s3://lake", hidden=True)) == ["s3://lake/logs/a"]
+    assert list(list_objects("s3://lake/logs/c")) == []
+    with pytest.raises(PermanentError, match="does not exist"):
+        list(list_objects("s3://no-such-lake/logs", missing_ok=True))
+
+
+def test_hidden_files_and_side_files_are_left_out(home):
+    own = ["_2027.csv", "_old/a.csv", "_started_2027.csv", "_temporary.csv", "a.csv", "~a.csv"]
+    side = [
+        *(
+            "_temporary/0/a.csv",
+            "x/.ipynb_checkpoints/a.csv",
+            "__MACOSX/a.csv",
+            "_delta_log/0.json",
+        ),
+        *("_SUCCESS", "_committed_42", ".a.csv.crc", "._a.csv", "~$a.csv", "a.csv~", "Thumbs.db"),
+    ]
+    urls = {name: home.put(f".cache/in/{name}", TABLE) for name in own + side}
+    folder = f"{home.root}/.cache/in"
+    assert list(list_objects(folder)) == [urls[name] for name in own]
+    assert list(list_objects(folder, hidden=True)) == sorted(urls.values())
+    # What is asked for by name is listed.
+    assert list(list_objects(f"{folder}/_temporary")) == [urls["_temporary/0/a.csv"]]
+    assert list(list_objects(urls["._a.csv"])) == [urls["._a.csv"]]
+    assert list(list_objects(folder, match="_SUCCESS")) == [urls["_SUCCESS"]]
+
+
+def test_a_linked_folder_is_listed_once(write, tmp_path, attempt):
+    write(TABLE, "in/may/a.csv")
+    write(TABLE, "archive/b.csv")
+    links = {
+        "in/latest": "in/may",
+        "in/loop": "in",
+        "in/up": ".",
+        "in/old": "archive",
+        "in/older": "archive",
+        "archive/back": "in",
+        "archive/again": "archive",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    first = attempt()
+    urls = list(list_objects(tmp_path / "in", ctx=first))
+    assert urls == [str(tmp_path / "in" / name) for name in ("may/a.csv", "old/b.csv")]
+    assert list(list_objects(tmp_path / "in", ctx=attempt(first.checkpoints[-1]))) == []
+
+
+def test_a_broken_link_to_a_wanted_file_is_an_error(tmp_path):
+    (tmp_path / "a.csv").symlink_to(tmp_path / "unmounted" / "a.csv")
+    assert list(list_objects(tmp_path, match="*.txt")) == []
+    with pytest.raises(PermanentError, match=r"a\.csv is a link"):
+        list(list_objects(tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -73,11 +73,47 @@ def test_any_jumble_of_quotes_is_read_or_refused_as_a_whole_file_is(store, body,
     try:
         rows = list(csv.reader(io.StringIO(body, newline=""), strict=True))
     except csv.Error:
-        with pytest.raises(PermanentError, match="quote=None"):
+        with pytest.raises(PermanentError, match="a quoted cell"):
             rows_of(chunks)
     else:
         kept = [row for row in rows if any(row if len(row) == 2 else map(str.strip, row))]
         assert rows_of(chunks) == [{"x": row[0], "y": [*row, ""][1]} for row in kept]
+
+
+@quick
+@given(
+    st.lists(st.tuples(*[st.text('aN,"\\\r\n', max_size=5)] * 2)),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_NONE]),
+    sizes,
+)
+def test_any_escaped_table_is_read_back(store, table, quoting, size):
+    text = io.StringIO()
+    csv.writer(text, escapechar="\\", doublequote=False, quoting=quoting).writerows(["ab", *table])
+    chunks = csv_chunks(store(text.getvalue()), size, escape="\\", keep_empty=True)
+    assert rows_of(chunks) == [{"a": a, "b": b} for a, b in table]
+
+
+like_json = st.lists(st.sampled_from(["}{", *'a{}[]":, \\']), max_size=4).map("".join)
+
+
+def objects_of(values):
+    return st.dictionaries(like_json, values, max_size=3)
+
+
+values = st.recursive(
+    like_json, lambda inner: st.lists(inner, max_size=3) | objects_of(inner), max_leaves=4
+)
+
+
+@quick
+@given(st.lists(objects_of(values), max_size=6), st.sampled_from([",:", (", ", ": ")]), sizes)
+def test_any_objects_end_to_end_are_read_back_and_resume(store, attempt, rows, separators, size):
+    path = store("".join(json.dumps(row, separators=separators) for row in rows))
+    first = attempt()
+    chunks = list(jsonl_chunks(path, size, ctx=first))
+    assert rows_of(chunks) == rows
+    for done, cursor in enumerate(first.checkpoints[:2], 1):
+        assert list(jsonl_chunks(path, size, ctx=attempt(cursor))) == chunks[done:]
 
 
 @quick

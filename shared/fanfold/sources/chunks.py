@@ -5,6 +5,7 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, pairwise
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, Field
@@ -16,6 +17,14 @@ from fanfold.sources.text import Text
 
 DEFAULT_SIZE = 8 * 1024 * 1024
 MAX_ROW_SIZE = 64 * 1024 * 1024
+
+
+def added_field(default: Any) -> Any:
+    """A field that is left out of a chunk's JSON while it has its default.
+
+    A resumed split must yield the very text that it stored, perhaps before the field existed.
+    """
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 class Chunk(BaseModel, frozen=True):
@@ -32,7 +41,7 @@ class Chunk(BaseModel, frozen=True):
     # The splitter unpacks it once instead, and each chunk carries its rows, compressed.
     packed: str | None = Field(default=None, repr=False)
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> io.TextIOWrapper:
         snapshot = Snapshot(self.url, self.version, self.end)
         if self.packed is None:
             data = snapshot.read(self.start, self.end)
@@ -54,7 +63,8 @@ class Cutter(Protocol[C_co]):
     def take(self, size: int) -> bytes:
         """The fewest whole rows that hold `size` bytes, checked to be text."""
 
-    def chunk(self, **reference: Any) -> C_co: ...
+    def chunk(self, data: bytes, **reference: Any) -> C_co | None:
+        """The chunk for what was taken, or None if that holds no row."""
 
 
 class _Reached(BaseModel):
@@ -71,28 +81,20 @@ def cut(
     *,
     size: int,
     encoding: str,
-    skip_lines: int,
     max_row_size: int,
     ctx: cursors.Checkpoints | None,
 ) -> Iterator[C_co]:
     """A cut depends only on the one before it, so a resumed split yields the same chunks."""
-    _require("size", size, at_least=1)
-    _require("skip_lines", skip_lines, at_least=0)
-    _require("max_row_size", max_row_size, at_least=1)
+    require_integer("size", size, at_least=1)
+    require_integer("max_row_size", max_row_size, at_least=1)
     resumed = cursors.claim(ctx, _Reached)
     saver = cursors.Saver(ctx)
-    for file, url in enumerate(
-        map(locate, [urls] if isinstance(urls, str | os.PathLike) else urls)
-    ):
-        if resumed and file < resumed.file:
-            continue
-        if resumed and url != resumed.url:
-            break
+    files = enumerate(map(locate, [urls] if isinstance(urls, str | os.PathLike) else urls))
+    for file, url in _remaining(files, resumed) if resumed else files:
         snapshot = Snapshot.take(url)
         if resumed and snapshot.version != resumed.version:
             raise changed(url)
         text = Text(snapshot, encoding, max_row_size)
-        text.skip_preamble(skip_lines)
         cutter = cutter_for(text)
         if resumed:
             text.jump(resumed.offset, resumed.line)
@@ -103,11 +105,23 @@ def cut(
                 url=url, file=file, version=snapshot.version, offset=text.offset, line=text.line
             )
             saver.save(reached)
-    if resumed:
+
+
+def _remaining(files: Iterator[tuple[int, str]], reached: _Reached) -> Iterator[tuple[int, str]]:
+    """The numbered files, from the one that an earlier attempt had reached."""
+    passed = [url for _, url in islice(files, reached.file + 1)]
+    # A sorted list can lose files that are done, such as `_SUCCESS`, and still show the place.
+    is_sorted = all(one < other for one, other in pairwise(passed))
+    if passed[reached.file :] == [reached.url]:
+        place = reached.file
+    elif is_sorted and reached.url in passed:
+        place = passed.index(reached.url)
+    else:
         raise PermanentError(
-            f"The list of files changed during the run: {resumed.url} is no longer number "
-            f"{resumed.file + 1} in it. Start a new run once it is at rest."
+            f"The list of files changed during the run: {reached.url} is no longer number "
+            f"{reached.file + 1} in it. Start a new run once it is at rest."
         )
+    return chain(enumerate(passed[place:], place), files)
 
 
 def _chunks(text: Text, cutter: Cutter[C_co], size: int) -> Iterator[C_co]:
@@ -116,19 +130,21 @@ def _chunks(text: Text, cutter: Cutter[C_co], size: int) -> Iterator[C_co]:
         data = cutter.take(size)
         if not data:
             return
-        if data.strip(b"\r\n"):
-            yield cutter.chunk(
-                url=text.snapshot.url,
-                version=text.snapshot.version,
-                start=start,
-                end=text.offset,
-                line=line,
-                encoding=text.encoding,
-                crc32=zlib.crc32(data),
-                packed=None if text.by_range else base64.b64encode(zlib.compress(data, 1)).decode(),
-            )
+        chunk = cutter.chunk(
+            data,
+            url=text.snapshot.url,
+            version=text.snapshot.version,
+            start=start,
+            end=text.offset,
+            line=line,
+            encoding=text.encoding,
+            crc32=zlib.crc32(data),
+            packed=None if text.by_range else base64.b64encode(zlib.compress(data, 1)).decode(),
+        )
+        if chunk is not None:
+            yield chunk
 
 
-def _require(option: str, value: object, at_least: int) -> None:
+def require_integer(option: str, value: object, at_least: int) -> None:
     if not isinstance(value, int) or value < at_least:
         raise PermanentError(f"{option}= must be an integer of {at_least} or more, not {value!r}.")

@@ -1,61 +1,96 @@
 """Cuts JSON Lines into chunks, and reads a chunk's objects."""
 
-import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from fanfold.sources.chunks import DEFAULT_SIZE, MAX_ROW_SIZE, Chunk, cut
+from fanfold.sources import json_records
+from fanfold.sources.chunks import DEFAULT_SIZE, MAX_ROW_SIZE, Chunk, cut, require_integer
 from fanfold.sources.cursors import Checkpoints
+from fanfold.sources.json_records import Invalid
 from fanfold.sources.objects import Location
 from fanfold.sources.text import Text, problem
 
-_REMEDY = (
-    "JSON Lines has one whole object on each line; `jq -c` rewrites other JSON so. "
-    "Pass skip_lines= for a title at the top, or skip_invalid=True to drop such lines."
-)
+_SAMPLE_BYTES = 128 * 1024
+_FORMAT = "JSON Lines has each object whole on one line"
 
 
 class JsonlChunk(Chunk, frozen=True):
-    """Some whole lines of a JSON Lines file."""
+    """Some whole objects of a JSON Lines file."""
 
     skip_invalid: bool = False
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """The object on each line that is not blank."""
+        """The objects on each line that is not blank."""
         for number, line in enumerate(self._lines(), self.line):
-            # Files that were joined with `cat` keep their byte-order marks.
-            line = line.removeprefix("\ufeff").rstrip()
-            if not line:
-                continue
-            try:
-                row = json.loads(line)
-            except json.JSONDecodeError as error:
-                cause = f"this is not JSON ({error.msg}: column {error.colno})"
-            except (ValueError, RecursionError) as error:
-                cause = f"this JSON is too long or too deep to read ({error})"
-            else:
-                if isinstance(row, dict):
-                    yield row
-                    continue
-                cause = f"this is not a JSON object ({line[:40]})"
-            if not self.skip_invalid:
-                raise problem(self.url, number, f"{cause}. {_REMEDY}")
+            for record in json_records.records(line):
+                if isinstance(record, dict):
+                    yield record
+                elif not self.skip_invalid:
+                    raise problem(self.url, number, f"{record.cause}. {_remedy(record, number)}")
 
 
-@dataclass
+def _remedy(record: Invalid, line: int) -> str:
+    if record.may_hold_objects:
+        return f"Mend it: {_FORMAT}, and nothing between objects."
+    if line == 1 and "{" not in record.text:
+        return (
+            "If it is a title, pass skip_lines=1. To drop all such lines, pass skip_invalid=True."
+        )
+    return "Mend it, or pass skip_invalid=True if it is not needed."
+
+
 class _Cutter:
-    text: Text
-    skip_invalid: bool
+    def __init__(self, text: Text, skip_lines: int, skip_invalid: bool) -> None:
+        self._text = text
+        self._skip_invalid = skip_invalid
+        text.skip_lines(skip_lines)
+        self._refuse_document()
+        if not skip_invalid:
+            self._check_start()
 
     def take(self, size: int) -> bytes:
-        line = self.text.line
-        data = self.text.take(size)
-        self.text.decode(data, line)
+        line = self._text.line
+        data = self._text.take(size, json_records.RECORD_END)
+        self._text.decode(data, line)
         return data
 
-    def chunk(self, **reference: Any) -> JsonlChunk:
-        return JsonlChunk(**reference, skip_invalid=self.skip_invalid)
+    def chunk(self, data: bytes, **reference: Any) -> JsonlChunk | None:
+        if not data.strip(b"\r\n"):
+            return None
+        return JsonlChunk(**reference, skip_invalid=self._skip_invalid)
+
+    def _refuse_document(self) -> None:
+        """Dropping the invalid lines of such a file would leave no rows, or the wrong ones."""
+        text = self._text
+        head = text.head(_SAMPLE_BYTES)
+        if json_records.is_document(
+            head.decode(text.encoding, "replace"), len(head) < _SAMPLE_BYTES
+        ):
+            raise text.problem(
+                text.line,
+                f"this is a JSON array, or JSON that is spread over lines. {_FORMAT}: "
+                "`jq -c '.[]'` rewrites an array so, and `jq -c .` other JSON.",
+            )
+
+    def _check_start(self) -> None:
+        """If the first line is invalid, an error must not advise skipping a file full of such."""
+        text = self._text
+        lines = text.peek(_SAMPLE_BYTES, json_records.RECORD_END).splitlines()
+        first_invalid: tuple[int, str] | None = None
+        has_object = False
+        for number, line in enumerate(lines, text.line):
+            for record in json_records.records(text.decode(line, number)):
+                if isinstance(record, dict):
+                    if first_invalid is None:
+                        return
+                    has_object = True
+                elif record.may_hold_objects:
+                    raise text.problem(number, f"{record.cause}. {_remedy(record, number)}")
+                else:
+                    first_invalid = first_invalid or (number, record.cause)
+        if first_invalid and not has_object:
+            number, cause = first_invalid
+            raise text.problem(number, f"{cause}, and no object follows it. {_FORMAT}.")
 
 
 def jsonl_chunks(
@@ -70,14 +105,15 @@ def jsonl_chunks(
 ) -> Iterator[JsonlChunk]:
     """Cuts one or several JSON Lines files, plain or gzip, into chunks of about `size` bytes.
 
+    Objects may also follow each other with no line end, as Firehose writes them.
     `skip_invalid` drops the lines that are not JSON objects. The rest is as in `csv_chunks`.
     """
+    require_integer("skip_lines", skip_lines, at_least=0)
     return cut(
         url,
-        lambda text: _Cutter(text, skip_invalid),
+        lambda text: _Cutter(text, skip_lines, skip_invalid),
         size=size,
         encoding=encoding,
-        skip_lines=skip_lines,
         max_row_size=max_row_size,
         ctx=ctx,
     )

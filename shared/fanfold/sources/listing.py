@@ -1,4 +1,4 @@
-"""Lists the files below a folder or an S3 prefix, in an order that a retry can rely on."""
+"""Lists the files below a folder, on disk or in S3, in an order that a retry can rely on."""
 
 import os
 from collections.abc import Iterator
@@ -6,8 +6,11 @@ from fnmatch import fnmatchcase
 
 from pydantic import BaseModel
 
-from fanfold.sources import cursors, s3
-from fanfold.sources.objects import Location, explained, locate
+from fanfold.sdk.errors import PermanentError
+from fanfold.sources import cursors, disk, s3
+from fanfold.sources.hidden import is_hidden
+from fanfold.sources.missing import has_wildcard, missing
+from fanfold.sources.objects import Location, locate
 
 
 class _Listed(BaseModel):
@@ -15,43 +18,46 @@ class _Listed(BaseModel):
 
 
 def list_objects(
-    url: Location, *, match: str = "*", ctx: cursors.Checkpoints | None = None
+    url: Location,
+    *,
+    match: str = "*",
+    hidden: bool = False,
+    missing_ok: bool = False,
+    ctx: cursors.Checkpoints | None = None,
 ) -> Iterator[str]:
     """The absolute path or `s3://` URL of every file at or below `url`, in sorted order.
 
-    `match` is a shell pattern for the file's own name, such as `"*.csv"`. With `ctx`, a retried
-    splitter carries on after the last file that it finished.
+    Args:
+        url: A folder or a file, by its whole name.
+        match: A shell pattern for the file's own name, such as `"*.csv"`.
+        hidden: True to list hidden files too, and tools' side files such as `_temporary/`.
+        missing_ok: True to list nothing if `url` does not exist. In S3, an emptied folder does not.
+        ctx: The splitter's context, so that a retry carries on after the last finished file.
     """
     root = locate(url)
+    if not match or "/" in match:
+        raise PermanentError(
+            f"match={match!r} fits no file: it is a pattern for a file's own name, with no folder."
+        )
     resumed = cursors.claim(ctx, _Listed)
     saver = cursors.Saver(ctx)
-    after = resumed.after if resumed else None
+    after = resumed.after if resumed else ""
+
+    def is_shown(name: str) -> bool:
+        return hidden or not is_hidden(name)
+
     remote = root.startswith(s3.SCHEME)
-    for found in s3.listing(root, after) if remote else _files(root, after or ""):
-        if fnmatchcase(os.path.basename(found), match):
+    files = (s3.listing if remote else disk.listing)(root, after, is_shown)
+    if files is None:
+        if missing_ok and not has_wildcard(root):
+            return
+        raise missing(root)
+    # As in a shell, the pattern `.*` asks for hidden files.
+    asks_for_hidden = is_hidden(match)
+    for found in files:
+        name = os.path.basename(found)
+        if fnmatchcase(name, match) and (is_shown(name) or asks_for_hidden or found == root):
+            if not remote and os.path.islink(found) and not os.path.exists(found):
+                raise PermanentError(f"{found} is a link to something that does not exist.")
             yield found
             saver.save(_Listed(after=found))
-
-
-def _files(root: str, after: str) -> Iterator[str]:
-    if not os.path.isfile(root):
-        yield from _walk(root, after)
-    elif root > after:
-        yield root
-
-
-def _walk(folder: str, after: str) -> Iterator[str]:
-    # Links to folders are not followed, as they can form a loop. A folder sorts with its
-    # separator, which makes the whole walk sorted as strings, like S3's keys.
-    with explained(folder), os.scandir(folder) as entries:
-        paths = sorted(
-            entry.path if entry.is_file() else entry.path + os.sep
-            for entry in entries
-            if entry.is_file() or entry.is_dir(follow_symlinks=False)
-        )
-    for path in paths:
-        if not path.endswith(os.sep):
-            if path > after:
-                yield path
-        elif path > after or after.startswith(path):
-            yield from _walk(path, after)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fanfold.sdk.errors import PermanentError
 from fanfold.sources import s3
+from fanfold.sources.missing import missing, not_a_file
 
 Location = str | os.PathLike[str]
 
@@ -40,7 +41,7 @@ def explained(path: str) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError) as error:
-        raise PermanentError(f"{path} does not exist.") from error
+        raise missing(path) from error
     except PermissionError as error:
         raise PermanentError(f"{error.filename or path} cannot be read: no permission.") from error
 
@@ -65,7 +66,7 @@ class Snapshot:
         with explained(url):
             status = os.stat(url)
         if stat.S_ISDIR(status.st_mode):
-            raise PermanentError(f"{url} is a folder. Pass list_objects(folder) to read its files.")
+            raise not_a_file(url)
         if not stat.S_ISREG(status.st_mode):
             raise PermanentError(f"{url} cannot be read by byte range. Save it to a file first.")
         return cls(url, _file_version(status), status.st_size)

@@ -1,12 +1,13 @@
 """The S3 calls that sources make. boto3 is imported on the first of them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from fanfold.sdk.errors import PermanentError
+from fanfold.sources.missing import missing, not_a_file
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -50,7 +51,7 @@ def _explained(url: str) -> Iterator[None]:
     except ClientError as error:
         code = error.response.get("Error", {}).get("Code")
         if code in _GONE:
-            raise PermanentError(f"{url} does not exist.") from error
+            raise missing(url) from error
         if code in _DENIED:
             raise PermanentError(
                 f"Access to {url} is denied. Grant it with bucket.grant_read(pool)."
@@ -64,9 +65,15 @@ def describe(url: str) -> tuple[str, int]:
     """The object's ETag and size."""
     bucket, key = _parts(url)
     if not key or key.endswith("/"):
-        raise PermanentError(f"{url} is a folder. Pass list_objects(folder) to read its files.")
+        raise not_a_file(url)
+    client = _client()
     with _explained(url):
-        head = _client().head_object(Bucket=bucket, Key=key)
+        try:
+            head = client.head_object(Bucket=bucket, Key=key)
+        except client.exceptions.ClientError as error:
+            if error.response.get("Error", {}).get("Code") in _GONE and _is_folder(bucket, key):
+                raise not_a_file(url) from error
+            raise
     return head["ETag"], head["ContentLength"]
 
 
@@ -86,29 +93,45 @@ def read(url: str, etag: str, start: int, end: int) -> bytes | None:
         return answer["Body"].read()
 
 
-def listing(url: str, after: str | None) -> Iterator[str]:
-    """The object at `url`, else those in that folder, else those whose keys start so."""
-    bucket, prefix = _parts(url)
-    client = _client()
+def listing(url: str, after: str, enters: Callable[[str], bool]) -> Iterator[str] | None:
+    """The objects in the folder `url`, else the one at `url`, or None if there is neither.
 
-    def first_key(prefix: str) -> str | None:
-        page = client.list_objects_v2(Bucket=bucket, Prefix=prefix, MaxKeys=1)
-        return next((entry["Key"] for entry in page.get("Contents", [])), None)
-
+    They sort after `after`. `enters` says by its name whether to look in a folder.
+    """
+    bucket, key = _parts(url)
+    name = key.removesuffix("/")
     with _explained(url):
-        if prefix and not prefix.endswith("/"):
-            if first_key(f"{prefix}/"):
-                prefix += "/"  # so that `data` does not take in `data-old/`
-            elif first_key(prefix) == prefix:
-                if after is None:
-                    yield url
-                return
-        paginator = client.get_paginator("list_objects_v2")
-        if after is None:
-            pages = paginator.paginate(Bucket=bucket, Prefix=prefix)
-        else:
-            pages = paginator.paginate(Bucket=bucket, Prefix=prefix, StartAfter=_parts(after)[1])
+        if not key or _is_folder(bucket, name):
+            return _objects(url, f"{name}/" if key else "", after, enters)
+        if _first_key(bucket, key) == key:
+            return iter([url] if url > after else [])
+    return None
+
+
+def _first_key(bucket: str, prefix: str) -> str | None:
+    # S3 may give an empty page that is not the last, as it does among many delete markers.
+    paginator = _client().get_paginator("list_objects_v2")
+    pages = paginator.paginate(Bucket=bucket, Prefix=prefix, PaginationConfig={"PageSize": 1})
+    return next((entry["Key"] for page in pages for entry in page.get("Contents", [])), None)
+
+
+def _is_folder(bucket: str, name: str) -> bool:
+    """Whether there are keys in it, or a marker: the console's `name/`, or Hadoop's."""
+    marker = f"{name}_$folder$"
+    return _first_key(bucket, f"{name}/") is not None or _first_key(bucket, marker) == marker
+
+
+def _objects(url: str, prefix: str, after: str, enters: Callable[[str], bool]) -> Iterator[str]:
+    bucket, _ = _parts(url)
+    paginator = _client().get_paginator("list_objects_v2")
+    if after:
+        pages = paginator.paginate(Bucket=bucket, Prefix=prefix, StartAfter=_parts(after)[1])
+    else:
+        pages = paginator.paginate(Bucket=bucket, Prefix=prefix)
+    with _explained(url):
         for page in pages:
             for entry in page.get("Contents", []):
-                if not entry["Key"].endswith("/"):  # the console's marker for a folder
+                *folders, name = entry["Key"].removeprefix(prefix).split("/")
+                is_marker = not name or name.endswith("_$folder$")
+                if not is_marker and all(map(enters, folders)):
                     yield f"{SCHEME}{bucket}/{entry['Key']}"

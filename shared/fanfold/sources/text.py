@@ -6,9 +6,11 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from fanfold.sdk.errors import PermanentError
+from fanfold.sources import signatures
 from fanfold.sources.objects import Snapshot
 
 if TYPE_CHECKING:
@@ -16,8 +18,9 @@ if TYPE_CHECKING:
 
 # In these, a line end is the same byte as in ASCII, and any line can be decoded alone.
 _CUT_AS_BYTES = re.compile(r"utf-8|ascii|iso8859-\d+|cp125\d|cp437|cp85\d|koi8-.|mac-roman")
-_LINE_END = re.compile(rb"\r\n?|\n")
+LINE_END = re.compile(rb"\r\n?|\n")
 _BLOCK = 256 * 1024
+_LONGEST_END = 1024  # with all that its pattern looks ahead at
 
 
 def problem(url: str, line: int, message: str) -> PermanentError:
@@ -29,13 +32,10 @@ def _count_lines(data: bytes) -> int:
     return ends + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else ends
 
 
-def _not_text(url: str, line: int, encoding: str, cause: str) -> PermanentError:
-    return problem(
-        url,
-        line,
-        f"this is not {encoding} text ({cause}). If the file has another encoding, name it, as in "
-        'encoding="cp1252" or encoding="utf-16". Unpack any archive other than gzip first.',
-    )
+def _first_block(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first block, and all the blocks still."""
+    first = next(blocks, b"")
+    return first, chain([first], blocks)
 
 
 class Text:
@@ -52,44 +52,71 @@ class Text:
             raise PermanentError(f"encoding={encoding!r} is not a known encoding.") from error
         self.snapshot = snapshot
         self.max_row_size = max_row_size
+        start, blocks = _first_block(snapshot.blocks(0))
+        is_gzip = start.startswith(signatures.GZIP)
+        if is_gzip:
+            start, blocks = _first_block(_gunzipped(blocks, snapshot.url))
+        if binary := signatures.binary_format(start):
+            raise PermanentError(
+                f"{snapshot.url} is {binary}. Only text can be read, plain or gzip: "
+                "unpack or export it first."
+            )
         self._stored = codecs.lookup(encoding).name.removesuffix("-sig")
-        self._gzip = snapshot.size > 1 and snapshot.read(0, 2) == b"\x1f\x8b"
+        self._declared = signatures.declared_encoding(start)
+        # "utf-16" reads its mark by itself. Any other name gives way to the file's own.
+        if self._declared and not self._declared.startswith(self._stored):
+            self._stored = self._declared
         self.encoding = self._stored if _CUT_AS_BYTES.fullmatch(self._stored) else "utf-8"
-        self.by_range = not self._gzip and self.encoding == self._stored
-        self._blocks = self._content()
+        self.by_range = not is_gzip and self.encoding == self._stored
+        self._blocks = blocks if self.encoding == self._stored else self._as_utf8(blocks)
         self._buffer = bytearray()
         self.offset = 0
         self.line = 1
+        start = self.head(_BLOCK)
+        # UTF-16 with no mark is valid UTF-8, and would be read as nonsense.
+        if b"\0" in LINE_END.split(start, maxsplit=1)[0]:
+            raise self._not_text(1, "it holds NUL bytes")
+        if self.encoding == "utf-8" and start.startswith(codecs.BOM_UTF8):
+            self.advance(codecs.BOM_UTF8)
 
     def problem(self, line: int, message: str) -> PermanentError:
         return problem(self.snapshot.url, line, message)
 
-    def skip_preamble(self, lines: int) -> None:
-        """Passes a byte-order mark, and then that many lines."""
-        first = self.peek(1)
-        if b"\0" in first:  # UTF-16 with no mark is valid UTF-8, and would be read as nonsense
-            raise _not_text(self.snapshot.url, 1, self._stored, "it holds NUL bytes")
-        if self.encoding == "utf-8" and first.startswith(codecs.BOM_UTF8):
-            self.advance(codecs.BOM_UTF8)
+    def skip_lines(self, lines: int) -> None:
         for _ in range(lines):
             if not self.take(1):
                 break
 
-    def peek(self, size: int) -> bytes:
-        """The fewest whole lines that hold `size` bytes, or all that is left."""
-        searched = size - 1  # never searched twice, so a very long line costs linear time
-        while True:
-            found = _LINE_END.search(self._buffer, searched)
-            end = found.end() if found else len(self._buffer)
-            if end - size > self.max_row_size:
-                raise self.too_long(self.line + _count_lines(bytes(self._buffer[: size - 1])))
-            # A CR at the very end of the buffer may be half of a CRLF.
-            if end < len(self._buffer) or not self._fill():
-                return bytes(memoryview(self._buffer)[:end])
-            searched = found.start() if found else max(searched, end)
+    def head(self, size: int) -> bytes:
+        """The next `size` bytes, wherever they end."""
+        while len(self._buffer) < size and self._fill():
+            pass
+        return bytes(self._buffer[:size])
 
-    def take(self, size: int) -> bytes:
-        data = self.peek(size)
+    def peek(self, size: int, ends: re.Pattern[bytes] = LINE_END) -> bytes:
+        """The fewest whole lines that hold `size` bytes, or all that is left.
+
+        `ends` finds where a line, or whatever else must stay whole, ends.
+        """
+        searched = size - 1  # little is searched twice, so a very long line costs linear time
+        while True:
+            found = ends.search(self._buffer, searched)
+            end = found.end() if found else len(self._buffer)
+            # Near the buffer's end, a match may be part of a longer one, as CR is of CRLF.
+            settled = len(self._buffer) - _LONGEST_END
+            if (end if found else settled) - size > self.max_row_size:
+                raise self._too_long_after(size)
+            if end < settled:
+                break
+            if not self._fill():
+                if end - size > self.max_row_size:
+                    raise self._too_long_after(size)
+                break
+            searched = max(searched, settled - _LONGEST_END)
+        return bytes(memoryview(self._buffer)[:end])
+
+    def take(self, size: int, ends: re.Pattern[bytes] = LINE_END) -> bytes:
+        data = self.peek(size, ends)
         self.advance(data)
         return data
 
@@ -119,7 +146,7 @@ class Text:
         except UnicodeDecodeError as error:
             line += _count_lines(data[: error.start])
             cause = f"byte 0x{data[error.start]:02x}"
-            raise _not_text(self.snapshot.url, line, self.encoding, cause) from error
+            raise self._not_text(line, cause) from error
 
     def too_long(self, line: int) -> PermanentError:
         return self.problem(
@@ -128,30 +155,33 @@ class Text:
             "closed, or raise max_row_size=.",
         )
 
+    def _too_long_after(self, size: int) -> PermanentError:
+        return self.too_long(self.line + _count_lines(bytes(self._buffer[: size - 1])))
+
+    def _not_text(self, line: int, cause: str) -> PermanentError:
+        # No encoding is suggested: most would read any file, and misread it.
+        remedy = (
+            "Its byte-order mark says that it is, so the file is damaged."
+            if self._declared
+            else "If the file has another encoding, name it with encoding=."
+        )
+        return self.problem(line, f"this is not {self._stored} text ({cause}). {remedy}")
+
     def _fill(self) -> bool:
         block = next(self._blocks, None)
         self._buffer += block or b""
         return block is not None
 
-    def _content(self) -> Iterator[bytes]:
-        blocks = self.snapshot.blocks(0)
-        if self._gzip:
-            blocks = _gunzipped(blocks, self.snapshot.url)
-        if self.encoding != self._stored:
-            blocks = _as_utf8(blocks, self._stored, self.snapshot.url)
-        return blocks
-
-
-def _as_utf8(blocks: Iterator[bytes], encoding: str, url: str) -> Iterator[bytes]:
-    line = 1
-    try:
-        for text in codecs.iterdecode(blocks, encoding):
-            line += text.count("\n")
-            yield text.encode()
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            line += error.object[: error.start].decode(encoding, "replace").count("\n")
-        raise _not_text(url, line, encoding, getattr(error, "reason", str(error))) from error
+    def _as_utf8(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        line = 1
+        try:
+            for text in codecs.iterdecode(blocks, self._stored):
+                line += text.count("\n")
+                yield text.encode()
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(self._stored, "replace").count("\n")
+            raise self._not_text(line, getattr(error, "reason", str(error))) from error
 
 
 def _gunzipped(blocks: Iterator[bytes], url: str) -> Iterator[bytes]:
