@@ -22,7 +22,7 @@ alert = app.process("alert", after=feed, when="failure", receives="input")
 
 
 class Feed(BaseModel):
-    folder: str  # a path, or s3://bucket/prefix
+    folder: str  # a path, or s3://bucket/folder
 
 
 app.crontab("nightly", "30 2 * * *", feed, Feed(folder="inbox"), overlap="skip")
@@ -30,7 +30,7 @@ app.crontab("nightly", "30 2 * * *", feed, Feed(folder="inbox"), overlap="skip")
 
 @feed.splitter
 def files(source: Feed, context: Context) -> Iterator[Child]:
-    for url in list_objects(source.folder, match="*.csv", ctx=context):
+    for url in list_objects(source.folder, match="*.[cC][sS][vV]", ctx=context):
         yield file.child(url, key=url.rpartition("/")[2])
 
 
@@ -51,12 +51,19 @@ def load(part: CsvChunk) -> dict[str, int]:
     return stock
 
 
-@feed.aggregator
 @file.aggregator
 def merge(parts: Iterable[dict[str, int]]) -> dict[str, int]:
     stock: Counter[str] = Counter()
     for part in parts:
         stock.update(part)
+    return stock
+
+
+@feed.aggregator
+def merge_files(files: Iterable[dict[str, int]]) -> dict[str, int]:
+    stock = merge(files)
+    if not stock:  # to publish that would take every product off sale
+        raise PermanentError("It holds no CSV file with a product in it.")
     return stock
 
 

@@ -35,3 +35,23 @@ def test_a_bad_row_raises_the_alert_and_publishes_nothing(fanfold, inbox):
 
     assert alert.process_type == "alert"
     assert "'quantity': 'many'" in alert.output
+
+
+@pytest.mark.parametrize("content", [None, "", "sku,quantity\n"])
+def test_a_feed_with_no_products_raises_the_alert(fanfold, inbox, content):
+    (inbox / "north.csv").unlink()
+    if content is not None:
+        (inbox / "south.csv").write_text(content)
+    local = fanfold(app)
+
+    [alert] = local.successors(local.run("feed", {"folder": "inbox"}))
+
+    assert alert.process_type == "alert"
+    assert "no CSV file with a product" in alert.output
+
+
+def test_each_file_counts_once_however_windows_names_it(fanfold, inbox):
+    (inbox / "SOUTH.CSV").write_text("sku,quantity\nnut,5\n")
+    (inbox / "._north.csv").write_text("sku,quantity\nnut,2\n")
+
+    assert fanfold(app).run("feed", {"folder": "inbox"}).output == {"nut": 7, "bolt": 3}
