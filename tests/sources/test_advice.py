@@ -118,12 +118,14 @@ def test_advice_about_json_never_loses_an_object(write):
                 ",\n".join(lines),
                 "[\n" + ",\n".join(lines) + "\n]",
                 json.dumps(rows),
+                "\n".join([*lines, '{"n": 9,}']),
                 "\n".join(map(repr, rows)),
                 "\n".join(json.dumps(row, indent=1) for row in rows),
             ]
         )
         path = write(chance.choice(["", "Export\n", "Export\nof May\n"]) + body)
         for options, read in outcomes(jsonl_chunks, path, chance.choice([1, 9999]), {}):
+            assert not body.endswith(",}"), options
             assert read == rows, (path.read_text(), options)
             followed.update(list(options))
     assert set(followed) == {"skip_invalid", "skip_lines"}

@@ -134,6 +134,10 @@ def test_a_row_that_a_stray_delimiter_shifted_is_refused(write, rows):
         read(write("id,what,note\n" + rows))
 
 
+def test_another_delimiter_in_a_cell_is_no_sign_of_a_title(write):
+    assert read(write("id;item\n1;tea;\n2;a,b;\n"))[1] == {"id": "2", "item": "a,b"}
+
+
 def test_padding_never_drops_a_value(write):
     assert [row["b"] for row in read(write("a,b\n1\n2,3,,\n4,5\n"), ragged="pad")] == ["", "3", "5"]
     with pytest.raises(PermanentError, match=r"line 3: .*3 cells"):

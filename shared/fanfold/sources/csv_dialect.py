@@ -104,10 +104,6 @@ class Reading:
         return sum(row.width == self.width for row in self.rows)
 
     @property
-    def is_even(self) -> bool:
-        return self.agreeing == len(self.rows)
-
-    @property
     def ends_in_a_cell(self) -> bool:
         return self.failure is not None and is_unclosed(self.failure[1])
 

@@ -44,7 +44,7 @@ class CsvChunk(Chunk, frozen=True):
         for cells in parser:
             if len(cells) in widths and (len(cells) == named or not any(cells[named:])):
                 # With one column, a writer quotes an empty cell to tell it from a blank line.
-                if any(cells) or self.keep_empty or width == 1:
+                if any(cells) or (self.keep_empty and cells) or width == 1:
                     yield dict(zip(columns, cells, strict=False))
             elif any(map(str.strip, cells)):
                 row = Row(cells, lines_read, parser.line_num)

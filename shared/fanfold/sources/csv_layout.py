@@ -179,15 +179,15 @@ def _refuse_escapes(
         is_cut = escaped.ends_in_a_cell and len(escaped.rows) > 1
         misfits, left = reading.misfits(width, is_cut), escaped.misfits(width, is_cut)
         parses = escaped.failure is None or escaped.ends_in_a_cell
-        nearly_all_fit = 3 * len(left) <= len(escaped.rows)
-        if escaped.rows and parses and nearly_all_fit and len(left) < len(misfits):
+        nearly_all_fit = 3 * len(left) < len(escaped.rows)
+        if parses and nearly_all_fit and len(left) < len(misfits):
             cause = f"the cells of this row cannot be told apart. {csv_advice.USE_ESCAPE}"
             raise text.problem(text.line + misfits[0], cause)
 
 
 def _refuse_title(text: Text, readings: list[Reading], chosen: Reading, options: Options) -> None:
     # A title may hold no delimiter, or another than the table's, and so have misled the choice.
-    in_doubt = chosen.width == 1 or not chosen.is_even
+    in_doubt = chosen.width == 1 or not chosen.fits(chosen.width)
     suspects = [chosen, *(each for each in readings if in_doubt and each is not chosen)]
     found = [
         (reading, title)

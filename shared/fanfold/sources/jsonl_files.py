@@ -32,11 +32,11 @@ class JsonlChunk(Chunk, frozen=True):
 def _remedy(record: Invalid, line: int) -> str:
     if record.may_hold_objects:
         return f"Mend it: {_FORMAT}, and nothing between objects."
-    if line == 1 and "{" not in record.text:
-        return (
-            "If it is a title, pass skip_lines=1. To drop all such lines, pass skip_invalid=True."
-        )
-    return "Mend it, or pass skip_invalid=True if it is not needed."
+    if "{" in record.text:
+        return "Mend it: skip_invalid= would drop this object."
+    if line == 1:
+        return "If it is a title, pass skip_lines=1, or skip_invalid=True to drop all such lines."
+    return "Pass skip_invalid=True to drop such lines."
 
 
 class _Cutter:
@@ -84,7 +84,7 @@ class _Cutter:
                     if first_invalid is None:
                         return
                     has_object = True
-                elif record.may_hold_objects:
+                elif record.may_hold_objects or "{" in record.text:
                     raise text.problem(number, f"{record.cause}. {_remedy(record, number)}")
                 else:
                     first_invalid = first_invalid or (number, record.cause)
