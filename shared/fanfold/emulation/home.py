@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from fanfold.adapters.aws.deployment import variable
 from fanfold.adapters.clock import ShiftedClock
 from fanfold.adapters.local.bus import MemoryBus
 from fanfold.adapters.local.home import LocalRunner
-from fanfold.adapters.runner import SubprocessRunner
+from fanfold.adapters.runner import SubprocessRunner, close_all
 from fanfold.core.manifest import Manifest
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.emulation.lambdas import Lambdas
@@ -98,9 +98,8 @@ class MotoHome:
             self.runners = [InlineRunner(app, self.clock.now) for _ in range(workers)]
             return app.manifest()
         opened.enter_context(no_aws_for_subprocesses())
-        runners = [
-            opened.enter_context(closing(SubprocessRunner(app, output))) for _ in range(workers)
-        ]
+        runners = [SubprocessRunner(app, output, debuggable=True) for _ in range(workers)]
+        opened.callback(close_all, runners)
         self.runners = [*runners]
         return Manifest.model_validate(runners[0].describe())
 

@@ -31,7 +31,7 @@ class Call:
     last_attempt: bool = False
     stops_at_failure: bool = False  # of any kind, so that `max_failures` hears of it at once
     epoch: int = 0
-    cursor: str = "null"
+    compared: bool = False  # an earlier attempt of this splitter made children
     # No item but the first starts after this. The worker looks only once it has told the last
     # outcome, so whoever reads after this time knows which item is running.
     start_by: float = float("inf")
@@ -43,11 +43,13 @@ def idempotency_key(process_id: str, role: str, epoch: int) -> str:
 
 
 class Done(NamedTuple):
+    item: str  # its id, as in every outcome
     output: str
     at: float
 
 
 class Failed(NamedTuple):
+    item: str
     code: Code
     message: str
     stack_trace: str
@@ -56,6 +58,7 @@ class Failed(NamedTuple):
 
 
 class Wait(NamedTuple):
+    item: str
     seconds: float
 
 
@@ -63,6 +66,7 @@ class Yielded(NamedTuple):
     type: str
     input: str
     key: str
+    sets: tuple[str, ...] = ()  # those within the input, as JSON, if the call is `compared`
 
 
 class Checkpointed(NamedTuple):
@@ -73,6 +77,12 @@ class Progress(NamedTuple):
     percent: float
 
 
+class Paused(NamedTuple):
+    """The worker has stopped in a debugger, or left it. Its time-out waits meanwhile."""
+
+    paused: bool
+
+
 class Produced(NamedTuple):
     """A result for a manager. It counts if the attempt succeeds."""
 
@@ -81,16 +91,19 @@ class Produced(NamedTuple):
 
 
 Outcome = Done | Failed | Wait
-Signal = Outcome | Yielded | Checkpointed | Progress | Produced | Proposal
+Signal = Outcome | Yielded | Checkpointed | Progress | Paused | Produced | Proposal
 
 
 class Question(NamedTuple):
     """`text` of a value; the `outputs` or `children` of a page, or `None` past the last one.
 
     A manager asks for the `instance` with an id, and then for its `events` past a number.
+    A splitter that asks for its `cursor` before its first child resumes from it.
     """
 
-    about: Literal["text", "cancelled", "predecessor", "outputs", "children", "instance", "events"]
+    about: Literal[
+        "text", "cancelled", "predecessor", "cursor", "outputs", "children", "instance", "events"
+    ]
     argument: Any = None
 
 

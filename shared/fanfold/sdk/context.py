@@ -69,6 +69,7 @@ class Context:
         self._item = item
         self._channel = channel
         self.num_yielded = 0  # in a splitter: the children of this attempt so far
+        self._streaming = False
 
     @property
     def process_id(self) -> str:
@@ -146,13 +147,21 @@ class Context:
 
     @cached_property
     def cursor(self) -> Any:
-        """In a splitter: the checkpoint to resume from, as plain JSON, or `None` at the start."""
-        return json.loads(self._call.cursor)
+        """In a splitter: the checkpoint to resume from, as plain JSON, or `None` at the start.
+
+        Once a child is yielded the attempt has begun at the start, so a first read gives `None`.
+        """
+        if self._call.role != "splitter":
+            return None
+        return json.loads(self._channel.ask(Question("cursor")))
 
     def checkpoint(self, cursor: object) -> None:
         """In a splitter: says that every child yielded so far lies before `cursor`."""
         self._only_in("splitter", "checkpoint")
-        self._channel.tell(Checkpointed(encode(cursor, "The checkpoint")))
+        checkpointed = Checkpointed(encode(cursor, "The checkpoint"))
+        # The children in a list that is still being built would be lost behind it.
+        if self._streaming:
+            self._channel.tell(checkpointed)
 
     def children(self) -> Iterator[EndedChild]:
         """In an aggregator: every child, failed ones too, in the order of the split."""

@@ -3,61 +3,58 @@
 import inspect
 import json
 import threading
-import traceback
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from fanfold.core.failures import Code
 from fanfold.core.manifest import Errand
 from fanfold.engine.calls import Call, Channel, Done, Failed, Item, Outcome, Wait, Yielded
 from fanfold.sdk.app import App, Child, Subscriber
-from fanfold.sdk.binding import Binding, SkippedOutput
+from fanfold.sdk.binding import Binding
 from fanfold.sdk.context import Context, text_of
 from fanfold.sdk.conversion import Unconvertible, encode
-from fanfold.sdk.errors import PermanentError, RetryAfter
+from fanfold.sdk.forks import ForkGuard
+from fanfold.sdk.outcomes import Interrupted, outcome_of
+from fanfold.sdk.sets import sets_in
 
-_SDK = str(Path(__file__).parent)
+__all__ = ["Interrupted", "perform"]
+
 _loops = threading.local()
 
 
-class Interrupted(BaseException):
-    """Unwinds a worker that runs in the engine's own thread, where it cannot be killed."""
-
-
-def perform(app: App, call: Call, channel: Channel, now: Callable[[], float]) -> None:
+def perform(
+    app: App,
+    call: Call,
+    channel: Channel,
+    now: Callable[[], float],
+    flush: Callable[[], None] = lambda: None,
+) -> None:
+    """`flush` writes out what the worker left in buffers. No item succeeds before it has."""
+    guard = ForkGuard(channel, flush)
     for item in call.items:
-        outcome = _attempt(app, call, item, channel, now)
+        outcome: Outcome
+        try:
+            output = _output(app, call, item, guard)
+            guard.end_copy()
+            flush()
+            outcome = Done(item.id, output, now())
+        except BaseException as error:
+            guard.end_copy(error)
+            outcome = outcome_of(error, item.id, call.last_attempt, now())
+            with suppress(OSError):  # the worker's own error says more
+                flush()
         channel.tell(outcome)
         stops = isinstance(outcome, Failed) and (outcome.retry or call.stops_at_failure)
         if stops or isinstance(outcome, Wait) or now() >= call.start_by:
             return
 
 
-def _attempt(
-    app: App, call: Call, item: Item, channel: Channel, now: Callable[[], float]
-) -> Outcome:
-    try:
-        return Done(_output(app, call, item, channel), now())
-    except RetryAfter as wait:
-        return Wait(wait.seconds)
-    except (Unconvertible, SkippedOutput) as error:
-        wrong = error if isinstance(error, Unconvertible) else error.args[0]
-        return Failed(wrong.code, str(wrong), "", False, now())
-    except PermanentError as error:
-        return Failed(Code.PERMANENT, str(error), _trace(error), False, now())
-    except (Interrupted, KeyboardInterrupt, GeneratorExit):
-        raise
-    except BaseException as error:  # `sys.exit()` and a cancelled task are failures too
-        message = traceback.format_exception_only(error)[0].strip()
-        return Failed(Code.EXCEPTION, message, _trace(error), not call.last_attempt, now())
-
-
-def _output(app: App, call: Call, item: Item, channel: Channel) -> str:
+def _output(app: App, call: Call, item: Item, channel: ForkGuard) -> str:
     context = Context(call, item, channel)
     if call.role == "subscriber":
         for each in _subscribers(app, call, item, channel):
-            returned = _awaited(each.binding(context, item.input, channel))
+            returned = _returned(each.binding(context, item.input, channel), channel)
             if each.manager:
                 each.manager.produce(returned, channel)
             elif returned is not None:
@@ -70,11 +67,12 @@ def _output(app: App, call: Call, item: Item, channel: Channel) -> str:
     if worker is None:
         message = f"The process type {call.name!r} has no {call.role} in the app {app.name!r}."
         raise Unconvertible(Code.MISSING_WORKER, message)
-    result = _awaited(worker(context, item.input, channel))
+    result = _returned(worker(context, item.input, channel), channel)
     if call.role != "splitter":
         return encode(result, f"The output of the {worker.name}")
+    context._streaming = True
     if isinstance(result, AsyncIterable):
-        _awaited(_yield_all(worker, result, context, channel))
+        _returned(_yield_all(worker, result, context, channel), channel)
     elif isinstance(result, Iterable):
         for child in result:
             _yield(worker, child, context, channel)
@@ -84,13 +82,14 @@ def _output(app: App, call: Call, item: Item, channel: Channel) -> str:
     return "null"
 
 
-def _run_errand(app: App, call: Call, context: Context, item: Item, channel: Channel) -> None:
+def _run_errand(app: App, call: Call, context: Context, item: Item, channel: ForkGuard) -> None:
     errand = Errand.of(call.name)
     if errand is None or (manager := app.managers.get(errand.manager)) is None:
         message = f"The app {app.name!r} has no manager for {call.name!r}."
         raise Unconvertible(Code.MISSING_WORKER, message)
     if errand.action:
-        manager.produce(_awaited(manager.act(errand.action, context, item.input, channel)), channel)
+        acted = manager.act(errand.action, context, item.input, channel)
+        manager.produce(_returned(acted, channel), channel)
     else:
         manager.decide(errand.verb, text_of(item.input, channel), channel)
 
@@ -107,26 +106,42 @@ def _subscribers(app: App, call: Call, item: Item, channel: Channel) -> list[Sub
     return [each for each in subscribers if each.process_type in (None, about)]
 
 
-def _yield(splitter: Binding, child: object, context: Context, channel: Channel) -> None:
+def _yield(splitter: Binding, child: object, context: Context, channel: ForkGuard) -> None:
+    channel.end_copy()
     if not isinstance(child, Child):
         message = (
             f"The {splitter.name} yielded a value of type {type(child).__name__}. "
             "Yield `process_type.child(input)` instead."
         )
         raise Unconvertible(Code.BAD_OUTPUT, message)
-    channel.tell(Yielded(child.type, encode(child.input, "A child's input"), child.key or ""))
+    text = encode(child.input, "A child's input")
+    sets = tuple(sets_in(child.input)) if context._call.compared and "[" in text else ()
+    channel.tell(Yielded(child.type, text, child.key or "", sets))
     context.num_yielded += 1
 
 
 async def _yield_all(
-    splitter: Binding, children: AsyncIterable[Any], context: Context, channel: Channel
+    splitter: Binding, children: AsyncIterable[Any], context: Context, channel: ForkGuard
 ) -> None:
     async for child in children:
         _yield(splitter, child, context, channel)
 
 
-def _awaited(result: Any) -> Any:
-    return _run(result) if inspect.isawaitable(result) else result
+def _returned(result: Any, guard: ForkGuard) -> Any:
+    """What a function of the user's gave, once it is awaited."""
+    guard.end_copy()
+    return _run(_guarded(result, guard)) if inspect.isawaitable(result) else result
+
+
+async def _guarded(awaitable: Awaitable[Any], guard: ForkGuard) -> Any:
+    """A copy ends before it is back in the event loop, whose sockets it shares with the worker."""
+    try:
+        result = await awaitable
+    except BaseException as error:
+        guard.end_copy(error)
+        raise
+    guard.end_copy()
+    return result
 
 
 def _run(awaitable: Awaitable[Any]) -> Any:
@@ -143,16 +158,3 @@ def _run(awaitable: Awaitable[Any]) -> Any:
     # An async test, or a notebook, has a loop running in this thread already.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(_loops.loop.run_until_complete, awaitable).result()
-
-
-def _trace(error: BaseException) -> str:
-    """The traceback from the user's own first frame on."""
-    frames = error.__traceback__
-    scan = frames
-    while scan and not _is_users(scan.tb_frame.f_code.co_filename):
-        scan = scan.tb_next
-    return "".join(traceback.format_exception(type(error), error, scan or frames))
-
-
-def _is_users(filename: str) -> bool:
-    return not filename.startswith(_SDK) and Path(filename).parent.name != "asyncio"

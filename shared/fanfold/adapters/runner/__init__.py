@@ -1,5 +1,5 @@
 """Runs workers in a child process, so that a time-out or a crash takes nothing else with it."""
 
-from fanfold.adapters.runner.parent import SubprocessRunner
+from fanfold.adapters.runner.parent import SubprocessRunner, close_all
 
-__all__ = ["SubprocessRunner"]
+__all__ = ["SubprocessRunner", "close_all"]

@@ -1,19 +1,25 @@
 """The worker's process: imports the user's app once, then does one call after another."""
 
+import gc
 import logging
 import os
-import signal
 import socket
-import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from typing import Any
 
-from fanfold.adapters.runner.wire import Wire
+from fanfold.adapters.runner import debugger
+from fanfold.adapters.runner.ending import Ending, stop
+from fanfold.adapters.runner.files import OpenFiles
+from fanfold.adapters.runner.terminal import Request
+from fanfold.adapters.runner.wire import DESCRIBE, END, Wire
 from fanfold.core.failures import Code
 from fanfold.core.refusals import Refusal
-from fanfold.engine.calls import Call, Failed, Question, Signal
+from fanfold.engine.calls import Failed, Question, Signal
+from fanfold.sdk.app import App
+from fanfold.sdk.forks import exit_copy
 from fanfold.sdk.loading import load_app
 from fanfold.sdk.performing import perform
 
@@ -23,58 +29,104 @@ class _Channel:
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
-        self._lock = threading.Lock()
-        self._open = True
+        self._lock = threading.RLock()  # a debugger may stop inside it, and then asks too
+        self.open = True
 
     def tell(self, signal: Signal) -> None:
         with self._lock:
-            if self._open:
-                self._wire.send(signal)
+            if self.open:
+                _send(self._wire, signal)
 
-    def ask(self, question: Question) -> Any:
+    def ask(self, question: Question | Request) -> Any:
         with self._lock:
-            if not self._open:
+            if not self.open:
                 raise RuntimeError("The attempt that this context belongs to has ended.")
-            self._wire.send(question)
-            return self._wire.receive()
+            _send(self._wire, question)
+            return _receive(self._wire)
 
     def close(self) -> None:
         with self._lock:
-            self._open = False
-            self._wire.send(None)
+            self.open = False
+            _send(self._wire, None)
+
+
+class _Worker:
+    def __init__(self, wire: Wire, files: OpenFiles) -> None:
+        self._wire = wire
+        self._files = files
+        self._pid = os.getpid()
+        self._channel: _Channel | None = None
+        self._app: App | None = None
+        self._trouble = self._trace = ""
+
+    def load(self, reference: str) -> None:
+        cause = None
+        try:
+            self._app = load_app(reference)
+        except Refusal as error:
+            cause = error.__cause__ or error
+            self._trouble, self._trace = str(error), "".join(traceback.format_exception(cause))
+        if os.getpid() != self._pid:
+            exit_copy(cause, self._files.flush_quietly)
+        self._files.search()
+        with suppress(OSError):  # the first leaf fails with it
+            self._files.keep()
+        _show_logs()
+        _send(self._wire, None)
+
+    def serve(self) -> None:
+        while (message := _receive(self._wire)) != END:
+            if message == DESCRIBE:
+                _send(self._wire, self._description())
+                continue
+            self._channel = channel = _Channel(self._wire)
+            if self._app:
+                perform(self._app, message, channel, time.time, self._files.keep)
+            else:
+                item, code = message.items[0].id, Code.MISSING_WORKER
+                channel.tell(Failed(item, code, self._trouble, self._trace, True, time.time()))
+            channel.close()
+            if self._app is None:
+                return  # the next attempt imports afresh
+
+    def ask_for_debugger(self, request: Request) -> Any:
+        channel = self._channel
+        if channel and channel.open and os.getpid() == self._pid:
+            return channel.ask(request)
+        return None
+
+    def _description(self) -> object:
+        try:
+            return self._app.manifest().model_dump() if self._app else self._trouble
+        except Refusal as error:
+            return str(error)
 
 
 def main(reference: str, descriptor: int, lifeline: int) -> None:
-    threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
     os.set_inheritable(descriptor, False)
-    wire = Wire(socket.socket(fileno=descriptor))
-    app, trouble, trace = None, "", ""
+    gc.freeze()  # so that a search for files, and the exit, look only at the app's objects
+    files = OpenFiles()
+    files.watch()
+    ending = Ending(files, lifeline)
+    worker = _Worker(Wire(socket.socket(fileno=descriptor)), files)
+    debugger.install(worker.ask_for_debugger)
+    worker.load(reference)
+    worker.serve()
+    ending.begin()
+
+
+def _send(wire: Wire, message: object) -> None:
     try:
-        app = load_app(reference)
-    except Refusal as error:
-        trouble, trace = str(error), "".join(traceback.format_exception(error.__cause__ or error))
-    _show_logs()
-    wire.send(None)
-    while True:
-        try:
-            call = wire.receive()
-        except EOFError:
-            return
-        if not isinstance(call, Call):
-            try:
-                wire.send(app.manifest().model_dump() if app else trouble)
-            except Refusal as error:
-                wire.send(str(error))
-            continue
-        channel = _Channel(wire)
-        if app:
-            perform(app, call, channel, time.time)
-        else:
-            channel.tell(Failed(Code.MISSING_WORKER, trouble, trace, True, time.time()))
-        sys.stdout.flush()
-        channel.close()
-        if app is None:
-            return  # the next attempt imports afresh
+        wire.send(message)
+    except ConnectionError:  # the supervisor is gone, which is not the app's to catch
+        stop()
+
+
+def _receive(wire: Wire) -> Any:
+    try:
+        return wire.receive()
+    except EOFError:
+        stop()
 
 
 def _show_logs() -> None:
@@ -87,8 +139,3 @@ def _show_logs() -> None:
         logging.basicConfig(format="%(levelname)s %(message)s")
     log = logging.getLogger("fanfold.worker")
     log.setLevel(log.level or logging.INFO)
-
-
-def _die_with_parent(lifeline: int) -> None:
-    os.read(lifeline, 1)
-    os.killpg(0, signal.SIGKILL)

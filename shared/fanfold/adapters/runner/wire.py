@@ -5,6 +5,10 @@ import socket
 from collections import deque
 from typing import Any
 
+# What a child can be sent, besides a call.
+DESCRIBE = "describe"
+END = "end"
+
 _HEADER = 8
 _READ = 1 << 20  # more than a socket holds, so one read takes all that was sent
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
+from fanfold.adapters.runner.terminal import TERMINAL
 from fanfold.cli.common.processes import colour_of, elapsed, name_of, progress_of, waiting_of
 from fanfold.cli.common.text import inert, is_live, line, say
 from fanfold.core.views import ProcessView
@@ -30,9 +31,13 @@ class Progress:
         self._next = 0.0
 
     def __enter__(self) -> Self:
+        TERMINAL.clear = self._erase
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._erase()
+
+    def _erase(self) -> None:
         with self._lock:
             live, self._live = self._live, None
             if live:
@@ -42,12 +47,13 @@ class Progress:
         """`busy` are processes below the runs that are slow, or wait for something."""
         if self._wants_live:
             with self._lock:
-                self._live = self._live or _start_live()
-                self._live.update(_picture(runs, busy), refresh=True)
+                if not TERMINAL.lent:
+                    self._live = self._live or _start_live()
+                    self._live.update(_picture(runs, busy), refresh=True)
             return
         lines = [f"{line(run.process_type)}: {_stage(run)}" for run in runs]
         lines += [_doing(each) for each in busy if _stalls(each)][:1]
-        if lines != self._said and time.monotonic() >= self._next:
+        if lines != self._said and not TERMINAL.lent and time.monotonic() >= self._next:
             self._said, self._next = lines, time.monotonic() + self._gap
             self._gap = min(self._gap * 1.2, _LAST_GAP)
             say("\n".join(lines))

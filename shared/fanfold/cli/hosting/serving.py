@@ -24,7 +24,10 @@ _log = logging.getLogger(__name__)
 
 def serve(app: str, pool: str, clients: Clients, workers: int, grace: float) -> None:
     stopping, recalled = threading.Event(), threading.Event()
-    with booted(app, workers) as runners, ThreadPoolExecutor(workers) as threads:
+    with (
+        booted(app, workers, debuggable=False) as runners,  # as in any other pool
+        ThreadPoolExecutor(workers) as threads,
+    ):
         pools = Deployment.read(os.environ).pools
         manifest = Manifest.model_validate(described(runners) | {"pools": pools})
         telemetry.publish()

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.util import cache_from_source
 from pathlib import Path
 
 import watchfiles
 
-from fanfold.adapters.runner import SubprocessRunner
+from fanfold.adapters.runner import SubprocessRunner, close_all
 from fanfold.cli.common.text import say
 from fanfold.cli.local.workers import STDERR, described
 from fanfold.core.manifest import Manifest
@@ -24,38 +24,39 @@ class Seat:
     def __init__(self, runner: SubprocessRunner) -> None:
         self._runner = runner
         self._next: SubprocessRunner | None = None
+        self._in_use = False
         self._closed = False
         self._changed = threading.Condition()
+        self._retiring: list[threading.Thread] = []
 
     def offer(self, runner: SubprocessRunner) -> None:
         with self._changed:
-            unused, self._next = self._next, runner
+            if self._next:
+                self._retire(self._next)
+            self._next = runner
+            self._swap()
             self._changed.notify()
-        if unused:
-            unused.close()
 
     def prepare(self) -> None:
         """The engine calls this before it claims work, so no wait here costs an attempt."""
         while not self._closed:
-            with self._changed:
-                if self._next:
-                    self._runner.close()
-                    self._runner, self._next = self._next, None
-            try:
-                if not self._runner.boot().ready:
-                    self._runner.describe()
-                return
-            except Invalid as error:
-                # Its process died and took the old code along. The new would fail all its work.
-                self._runner.close()
-                with self._changed:
-                    if not self._closed:
-                        say(f"A worker waits until the app imports again. {error}", "yellow")
-                    self._changed.wait_for(lambda: self._next or self._closed)
+            with self._used() as runner:
+                try:
+                    if not runner.boot().ready:
+                        runner.describe()
+                    return
+                except Invalid as error:
+                    # Its process died and took the old code along. The new would fail all its work.
+                    runner.close()
+                    with self._changed:
+                        if not self._closed:
+                            say(f"A worker waits until the app imports again. {error}", "yellow")
+                        self._changed.wait_for(lambda: self._next or self._closed)
         raise Invalid("The server is stopping.")
 
     def run(self, call: Call, watcher: Watcher) -> str | None:
-        return self._runner.run(call, watcher)
+        with self._used() as runner:
+            return runner.run(call, watcher)
 
     def interrupt(self) -> None:
         with self._changed:
@@ -64,9 +65,33 @@ class Seat:
         self._runner.interrupt()
 
     def close(self) -> None:
-        self._runner.close()
-        if self._next:
-            self._next.close()
+        with self._changed:
+            runners = [self._runner, *filter(None, [self._next])]
+        close_all(runners)
+        for thread in self._retiring:
+            thread.join()
+
+    @contextmanager
+    def _used(self) -> Iterator[SubprocessRunner]:
+        with self._changed:
+            self._in_use = True
+        try:
+            yield self._runner
+        finally:
+            with self._changed:
+                self._in_use = False
+                self._swap()
+
+    def _swap(self) -> None:
+        if self._next and not self._in_use and not self._closed:
+            self._retire(self._runner)
+            self._runner, self._next = self._next, None
+
+    def _retire(self, runner: SubprocessRunner) -> None:
+        """In the background, as its app may take seconds to clean up."""
+        thread = threading.Thread(target=runner.close, daemon=True)
+        thread.start()
+        self._retiring = [*(each for each in self._retiring if each.is_alive()), thread]
 
 
 def load(runners: list[SubprocessRunner]) -> Manifest:
@@ -80,8 +105,9 @@ def load(runners: list[SubprocessRunner]) -> Manifest:
 @contextmanager
 def reloaded(seats: list[Seat], app: str) -> Iterator[Manifest]:
     """Changes every seat or, if the import or the block raises, none."""
+    runners = [SubprocessRunner(app, STDERR, debuggable=True) for _ in seats]
     with ExitStack() as stack:
-        runners = [stack.enter_context(closing(SubprocessRunner(app, STDERR))) for _ in seats]
+        stack.callback(close_all, runners)
         yield load(runners)
         stack.pop_all()
     for seat, runner in zip(seats, runners, strict=True):

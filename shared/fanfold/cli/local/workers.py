@@ -4,10 +4,10 @@ import os
 import threading
 import tty
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-from fanfold.adapters.runner import SubprocessRunner
+from fanfold.adapters.runner import SubprocessRunner, close_all
 from fanfold.cli.common.text import is_live
 from fanfold.cli.local.options import usable_cores
 
@@ -50,15 +50,17 @@ class Output:
 
 
 @contextmanager
-def booted(app: str, count: int, output: int = STDERR) -> Iterator[list[SubprocessRunner]]:
+def booted(
+    app: str, count: int, output: int = STDERR, *, debuggable: bool = True
+) -> Iterator[list[SubprocessRunner]]:
     """Those past the spare cores wait for `described`, or they would slow the first."""
-    with ExitStack() as stack:
-        runners = [
-            stack.enter_context(closing(SubprocessRunner(app, output))) for _ in range(count)
-        ]
+    runners = [SubprocessRunner(app, output, debuggable=debuggable) for _ in range(count)]
+    try:
         for runner in runners[: max(1, usable_cores() - 1)]:
             runner.boot()
         yield runners
+    finally:
+        close_all(runners)
 
 
 def described(runners: list[SubprocessRunner]) -> dict[str, Any]:

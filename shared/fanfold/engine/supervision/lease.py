@@ -1,5 +1,6 @@
 """Watches one attempt that holds a row's lease."""
 
+import math
 import traceback
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from fanfold.core.attempts import Claim, Defer, Fault, Renew, Work
 from fanfold.core.failures import Code, Failure
 from fanfold.core.refusals import Refusal, TooLarge
-from fanfold.engine.calls import Call, Done, Failed, Outcome, Question, Runner, Signal, Wait
+from fanfold.engine.calls import Call, Done, Failed, Outcome, Paused, Question, Runner, Signal, Wait
 from fanfold.engine.engine import Engine
 from fanfold.engine.shell import Kind, Stored
 
@@ -58,7 +59,9 @@ class Lease(Generic[S]):
         self.on_renewal: Callable[[], None] = lambda: None
         self._kind = kind
         self._timeout = timeout
-        self._kill_at = claim.now + timeout
+        self._times_out_at = claim.now + timeout
+        self._paused_at: float | None = None
+        self._grace_ends_at = math.inf
         self._renew_at = claim.now + engine.settings.heartbeat
         self._look_at = 0.0
         self._see(stored)
@@ -71,8 +74,10 @@ class Lease(Generic[S]):
         self._see(self.engine.shell.apply(self._kind, self.stored, *results))
 
     def tell(self, signal: Signal) -> None:
-        if isinstance(signal, Done | Failed | Wait):
+        if isinstance(signal, Outcome):
             self.outcome = self.outcome or signal
+        elif isinstance(signal, Paused):
+            self._pause(signal.paused)
 
     def ask(self, question: Question) -> Any:
         if question.about == "text":
@@ -98,26 +103,31 @@ class Lease(Generic[S]):
 
     def run(self, runner: Runner, call: Call) -> None:
         try:
-            result = self.result(runner.run(call, self))
+            result = self.result(self.watch(runner, call))
         except Exception as error:
             result = self.fault(*failure_of(error))
         self.finish(result)
 
+    def watch(self, runner: Runner, call: Call) -> str | None:
+        return runner.run(call, self)
+
     def result(self, death: str | None) -> object:
         """What to tell the row, now that the worker has stopped."""
         match self.outcome:
-            case Done(output):
+            case Done(output=output):
                 return self.succeeded(output)
-            case Failed(code, message, stack_trace, retry):
+            case Failed(_, code, message, stack_trace, retry):
                 return self.fault(Failure.of(code, message, stack_trace), retry)
-            case Wait(seconds):
+            case Wait(seconds=seconds):
                 return Defer(self.token, self.engine.clock.now() + seconds)
         if death:
             return self.fault(Failure.of(Code.CRASH, f"The worker's process {death}."), True)
         if self.timed_out:
-            message = f"The attempt timed out after {self._timeout:g} s, and was stopped."
-            return self.fault(Failure(Code.TIMEOUT, message), True)
+            return self.fault(Failure(Code.TIMEOUT, self.timeout_message()), True)
         return Defer(self.token)  # it never started
+
+    def timeout_message(self) -> str:
+        return f"The attempt timed out after {self._timeout:g} s, and was stopped."
 
     def succeeded(self, output: str) -> object:
         raise NotImplementedError
@@ -129,7 +139,18 @@ class Lease(Generic[S]):
     def finish(self, result: object) -> None:
         self.save(result)
 
+    @property
+    def _kill_at(self) -> float:
+        times_out_at = self._times_out_at if self._paused_at is None else math.inf
+        return min(times_out_at, self._grace_ends_at)
+
+    def _pause(self, paused: bool) -> None:
+        now = self.engine.clock.now()
+        if self._paused_at is not None:
+            self._times_out_at += now - self._paused_at
+        self._paused_at = now if paused else None
+
     def _see(self, stored: Stored[S] | None) -> None:
         self.stored = stored or self.stored
         if stored is None or not self.held:
-            self._kill_at = min(self._kill_at, self.engine.clock.now() + GRACE)
+            self._grace_ends_at = min(self._grace_ends_at, self.engine.clock.now() + GRACE)

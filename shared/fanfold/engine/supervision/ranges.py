@@ -16,7 +16,18 @@ from fanfold.core.pages import PAGE_BYTES, PAGE_SIZE, Result, Results
 from fanfold.core.refusals import TooLarge
 from fanfold.core.tally import BreakRange, ClaimRange, RangeEnded, Tally, mask_of, places_of
 from fanfold.engine import keys, pages
-from fanfold.engine.calls import Done, Failed, Item, Progress, Question, Runner, Signal, Wait
+from fanfold.engine.calls import (
+    Done,
+    Failed,
+    Item,
+    Outcome,
+    Paused,
+    Progress,
+    Question,
+    Runner,
+    Signal,
+    Wait,
+)
 from fanfold.engine.engine import Engine
 from fanfold.engine.kinds import PROCESS, RESULTS, TALLY
 from fanfold.engine.shell import Stored
@@ -90,7 +101,10 @@ class RangeWatcher:
         self._claim = claim
         self._number = number
         self._places = places_of(stored.state.ranges[number].places)
+        prefix = Position(digest(stored.state.parent_id), stored.state.page, 0).id[:-1]
+        self._unended = {f"{prefix}{place}": place for place in self._places}  # by id, in order
         self._results: list[Result] = []
+        self._paused = False
         self._progress: Progress | None = None
         self._promoted: Worker | None = None
         self._cutting = self._stopped = False
@@ -104,8 +118,10 @@ class RangeWatcher:
     def run(self, runner: Runner) -> None:
         tally = self._stored.state
         entries = self._engine.page(self._stored.key.partition).entries
-        prefix = Position(digest(tally.parent_id), tally.page, 0).id[:-1]
-        items = [Item(f"{prefix}{at}", entries[at].input, entries[at].alias) for at in self._places]
+        items = [
+            Item(item, entries[place].input, entries[place].alias)
+            for item, place in self._unended.items()
+        ]
         stops = {"start_by": self._start_by, "stops_at_failure": tally.reports_failures}
         call = call_for(self._engine, self._first, "executor", 1, items, **stops)
         try:
@@ -124,22 +140,27 @@ class RangeWatcher:
             self._hand_back()
 
     def tell(self, signal: Signal) -> None:
+        if isinstance(signal, Outcome) and signal.item != next(iter(self._unended), None):
+            return  # only the running leaf can end, and after a promotion no other is ours
         if self._promoted:
             self._promoted.tell(signal)
         elif isinstance(signal, Done):
+            outcome: str | Failure
             try:
-                self._record(
-                    stored_output(self._engine, self._first.scope, signal.output), signal.at
-                )
+                outcome = stored_output(self._engine, self._first.scope, signal.output)
             except TooLarge as error:
-                self._record(failure_of(error)[0], signal.at)
+                outcome = failure_of(error)[0]
+            self._record(signal.item, outcome, signal.at)
         elif isinstance(signal, Failed) and not signal.retry:
-            self._record(Failure.of(signal.code, signal.message, signal.stack_trace), signal.at)
+            failure = Failure.of(signal.code, signal.message, signal.stack_trace)
+            self._record(signal.item, failure, signal.at)
             self._stopped = self._stored.state.reports_failures
         elif isinstance(signal, Failed | Wait):
             self._promote().tell(signal)
         elif isinstance(signal, Progress):
             self._progress = signal
+        elif isinstance(signal, Paused):
+            self._paused = signal.paused
 
     def ask(self, question: Question) -> Any:
         if self._promoted:
@@ -162,19 +183,18 @@ class RangeWatcher:
     @property
     def _running(self) -> bool:
         """Whether the worker went on to another leaf after the last that it ended."""
-        done = len(self._results)
-        in_time = not done or self._latest < self._start_by
-        return done < len(self._places) and in_time and not self._stopped
+        in_time = not self._results or self._latest < self._start_by
+        return bool(self._unended) and in_time and not self._stopped
 
-    def _record(self, outcome: str | Failure, at: float) -> None:
+    def _record(self, item: str, outcome: str | Failure, at: float) -> None:
         origin = self._claim.now
         started, ended = int((self._latest - origin) * 1000), int((at - origin) * 1000)
-        self._results.append(Result(self._places[len(self._results)], started, ended, outcome))
-        self._latest, self._progress = at, None
+        self._results.append(Result(self._unended.pop(item), started, ended, outcome))
+        self._latest, self._progress, self._paused = at, None, False
 
     def _promote(self) -> Worker:
         """Gives the running leaf a row that is already claimed, and ends the range."""
-        engine, place = self._engine, self._places[len(self._results)]
+        engine, place = self._engine, next(iter(self._unended.values()))
         key, begin = pages.begin(engine, self._stored, place)
         claim = replace(new_claim(engine, None), now=round(self._latest, 3))
         process = PROCESS.fold(None, begin, claim)
@@ -184,6 +204,7 @@ class RangeWatcher:
         self._hand_back(promoted=1 << place)
         if self._progress:
             worker.tell(self._progress)
+        worker.tell(Paused(self._paused))
         self._promoted = worker
         return worker
 
