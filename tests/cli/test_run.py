@@ -81,9 +81,9 @@ def test_waits_for_successors_and_subscribers(fanfold):
     assert fanfold.notes("heard") == [["second"]]
 
 
-def test_what_fails_after_the_job_is_shown_but_does_not_decide_the_status(fanfold):
+def test_what_fails_after_the_job_is_shown_and_decides_the_status(fanfold):
     done = fanfold("run", JOBS, "first", "--args", {"fail": True, "deaf": True})
-    assert done.returncode == 0
+    assert done.returncode == 1
     assert "the successor broke" in done.stderr
     assert "the subscriber broke" in done.stderr
 

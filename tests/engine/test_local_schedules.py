@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 from fanfold import App
 from fanfold.adapters.clock import ShiftedClock
+from fanfold.adapters.local.database import Database
 from fanfold.adapters.local.home import LocalHome
-from fanfold.adapters.local.rows import Database
 from fanfold.adapters.local.schedules import LocalSchedules
 from fanfold.engine.ports import Schedule
 from fanfold.sdk.inline import InlineRunner

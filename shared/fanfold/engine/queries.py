@@ -1,4 +1,4 @@
-"""Reads of processes. Each takes a bounded number of requests, however wide the tree."""
+"""Reads of processes. The requests that each takes do not grow with the width of the tree."""
 
 from fanfold.core.machine import State
 from fanfold.core.process.state import Process

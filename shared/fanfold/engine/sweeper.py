@@ -16,10 +16,11 @@ from fanfold.engine import dead_letters, limits, pages, processes
 from fanfold.engine.engine import Engine
 from fanfold.engine.kinds import PROCESS, TALLY
 from fanfold.engine.messages import Message, Unreadable, send
-from fanfold.engine.ports import MAX_DELAY, Envelope, Index, Key, Row, Stale
+from fanfold.engine.ports import MAX_DELAY, Envelope, Index, Key, Row, Rows, Stale
 from fanfold.engine.reading.ledger import solos_of
 from fanfold.engine.routes import kind_of
 from fanfold.engine.shell import SHARDS, Due, Kind, Stored
+from fanfold.engine.store_failure import StoreFailed
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def sweep(engine: Engine, seconds: float) -> int:
     sweeper = _Sweeper(engine)
     seen: set[Key] = set()
     while keys := [
-        key for key in _due(engine, f"{int(started) + 1:011}", 1_000) if key not in seen
+        key for key in _due(engine.ports.rows, f"{int(started) + 1:011}", 1_000) if key not in seen
     ]:
         for key in keys:
             if engine.clock.now() - started > seconds:
@@ -41,6 +42,8 @@ def sweep(engine: Engine, seconds: float) -> int:
             seen.add(key)
             try:
                 sweeper.sweep(key)
+            except StoreFailed:
+                raise
             except Exception:
                 _log.exception("A row was not swept, and stays due: %s", key)
     return len(seen)
@@ -74,14 +77,18 @@ def recover(engine: Engine) -> list[str]:
 
 def open_rows(engine: Engine, limit: int = 100_000_000) -> list[Key]:
     """The rows that have something pending, or up to `limit` of them from each shard."""
-    return _due(engine, "~", limit)
+    return _due(engine.ports.rows, "~", limit)
 
 
-def _due(engine: Engine, before: str, limit: int) -> list[Key]:
+def has_open_rows(rows: Rows) -> bool:
+    return bool(_due(rows, "~", 1))
+
+
+def _due(rows: Rows, before: str, limit: int) -> list[Key]:
     hits = [
         hit
         for shard in range(SHARDS)
-        for hit in engine.ports.rows.indexed(
+        for hit in rows.indexed(
             Index.DUE, f"due#{shard}", before=before, limit=limit, descending=False
         )
     ]

@@ -10,7 +10,6 @@ from typing import Protocol, Self
 from fanfold.adapters.clock import ShiftedClock
 from fanfold.adapters.local.bus import MemoryBus
 from fanfold.adapters.local.queues import MemoryQueues
-from fanfold.adapters.local.schedules import LocalSchedules
 from fanfold.adapters.local.storage import Storage
 from fanfold.core.manifest import Manifest
 from fanfold.engine import crontabs, sweeper
@@ -24,6 +23,9 @@ from fanfold.engine.settings import Settings
 # Writes are free here, so a cancel is noticed, and a long wait ended, sooner than on AWS.
 LOCAL_SETTINGS = Settings(heartbeat=2, sweep_interval=10)
 _DAY = 86_400
+_PURGE_INTERVAL = 5.0  # at least
+_PURGE_SHARE = 0.01  # of the time at most, since a purge looks at every row and blob
+_LAST_WORDS = 0.25  # for a thread whose worker has just finished to notice the close
 
 _log = logging.getLogger(__name__)
 
@@ -56,8 +58,8 @@ class LocalHome:
         self.bus = MemoryBus()
         self._fires_crontabs = fires_crontabs
         self._copies = 2 if twice else 1
-        self._storage = storage = Storage(path, self._relay)
-        self.schedules = LocalSchedules(self.clock, storage.database)
+        self.storage = storage = Storage(path, self.clock, self._relay)
+        self.schedules = storage.schedules
         ports = Ports(
             storage.rows,
             storage.definitions,
@@ -70,7 +72,13 @@ class LocalHome:
         self.engine = Engine(ports, manifest, settings)
         self._threads: list[threading.Thread] = []
         self._closed = threading.Event()
-        storage.purge(self.clock.now(), settings.run_deadline + settings.retention + _DAY)
+        self._busy: set[int] = set()  # the runners that have a message, by `id`
+        self._purge_at = 0.0
+        try:
+            self._purge()
+        except BaseException:
+            storage.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +98,7 @@ class LocalHome:
     def drain(self) -> None:
         """Returns when no message is ready or being handled."""
         while not self.queues.idle:
+            self.storage.health.check()
             if self._threads:
                 time.sleep(0.002)
             elif not self.handle(None):
@@ -109,6 +118,9 @@ class LocalHome:
 
     def tend(self) -> None:
         """Does what AWS does on a timer."""
+        self.storage.check()
+        if self.clock.now() >= self._purge_at:
+            self._purge()
         for firing in self.schedules.due() if self._fires_crontabs else ():
             crontabs.fired(self.engine, *firing)
         sweeper.sweep(self.engine, self.engine.settings.sweep_interval)
@@ -117,20 +129,36 @@ class LocalHome:
         """Stops at once. Work in flight is left for `sweeper.recover`, and loses no attempt."""
         self._closed.set()
         self.queues.close()
-        self._storage.close()  # first, so that no worker's kill is saved as its crash
+        self.storage.close()  # first, so that no worker's kill is saved as its crash
+        patience = time.monotonic() + _LAST_WORDS
+        while self._busy and time.monotonic() < patience:
+            time.sleep(0.002)
         for thread in self._threads:
+            # An idle worker is left to end by itself, and write out what it has buffered.
             for runner in self.runners:
-                runner.interrupt()
+                if id(runner) in self._busy:
+                    runner.interrupt()
             thread.join(1)
         for runner in self.runners:
             runner.close()
+
+    @property
+    def _stopped(self) -> bool:
+        """A store's failure is reported once, by whoever next uses or checks the store."""
+        return self._closed.is_set() or self.storage.health.failed
+
+    def _purge(self) -> None:
+        began, settings = time.monotonic(), self.engine.settings
+        self.storage.purge(settings.run_deadline + settings.retention + _DAY)
+        pause = max(_PURGE_INTERVAL, (time.monotonic() - began) / _PURGE_SHARE)
+        self._purge_at = self.clock.now() + pause
 
     def _relay(self, change: Change) -> None:
         for _ in range(self._copies):
             relay([change], self.queues, self.clock)
 
     def _serve(self, runner: LocalRunner | None) -> None:
-        while not self._closed.is_set():
+        while not self._stopped:
             self.handle(runner, patience=None if runner else 1.0)
 
     def handle(self, runner: LocalRunner | None, patience: float | None = 0) -> bool:
@@ -138,14 +166,17 @@ class LocalHome:
         taken = self.queues.take(runner is not None, patience)
         if taken is None:
             return False
+        if runner:
+            self._busy.add(id(runner))
         try:
             deliver(self.engine, taken.envelope.body, runner, deliveries=taken.number)
         except Exception as error:
-            if not self._closed.is_set():
+            if not self._stopped:
                 _log.warning("A message will come again, after %r.", error)
                 backoff = min(2 ** (taken.number - 1), MAX_DELAY)
                 self.queues.put(taken.envelope, backoff, taken.number + 1)
         finally:
+            self._busy.discard(id(runner))
             self.queues.done()
         return True
 
@@ -154,5 +185,5 @@ class LocalHome:
             try:
                 self.tend()
             except Exception:
-                if not self._closed.is_set():
+                if not self._stopped:
                     _log.exception("The timers failed, and will run again.")

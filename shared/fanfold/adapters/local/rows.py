@@ -1,34 +1,15 @@
 """Rows in SQLite."""
 
 import json
-import sqlite3
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from fanfold.adapters.local.database import Database
 from fanfold.engine.ports import MAX_ROW_BYTES, Change, Index, Key, Row, Stale
 
 _COLUMNS = "part, sort, kind, body, version, writer, outbox, indexes, expires, format"
 _MAX_PARTITION_BYTES, _MAX_SORT_BYTES = 2048, 1024  # DynamoDB's
 _LAST = "\U0010ffff"
-
-
-class Database:
-    """One connection that all threads share."""
-
-    def __init__(self, path: str = ":memory:") -> None:
-        self.lock = threading.Lock()
-        self.connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        # A killed process loses nothing. A power cut may lose the last writes, but keeps order.
-        self.connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-
-    def fetch(self, statement: str, arguments: Sequence[object] = ()) -> list[Any]:
-        with self.lock:
-            return self.connection.execute(statement, arguments).fetchall()
-
-    def close(self) -> None:
-        with self.lock:
-            self.connection.close()
 
 
 class SqliteRows:
@@ -46,7 +27,7 @@ class SqliteRows:
                 WHERE indexes IS NOT NULL;"""
             for index in Index
         )
-        database.connection.executescript(
+        database.script(
             f"""BEGIN;
             CREATE TABLE IF NOT EXISTS {table} (
                 part TEXT NOT NULL, sort TEXT NOT NULL, kind TEXT NOT NULL,
@@ -95,10 +76,7 @@ class SqliteRows:
             statement = f"""UPDATE {self._table} SET kind = ?3, body = ?4, version = ?5,
                 writer = ?6, outbox = ?7, indexes = ?8, expires = ?9, format = ?10
                 WHERE part = ?1 AND sort = ?2 AND version = ?5 - 1"""
-        with self._database.lock:
-            cursor = self._database.connection.execute(statement, (*row.key, *fields, row.format))
-            written = cursor.rowcount
-        if not written:
+        if not self._database.change(statement, (*row.key, *fields, row.format)):
             raise Stale(self.get(row.key))
         if row.outbox and self._on_change:
             self._on_change(Change(row.key, row.outbox))

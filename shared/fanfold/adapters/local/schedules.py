@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from fanfold.adapters.local.rows import Database
+from fanfold.adapters.local.database import Database
 from fanfold.core import cron
 from fanfold.engine.ports import MAX_DELAY, Clock, Schedule
 

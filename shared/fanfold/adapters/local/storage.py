@@ -1,62 +1,80 @@
 """Opens a database file for one process alone, with its blobs in a folder beside it."""
 
-import fcntl
-import os
 import sqlite3
+import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from fanfold.adapters.local.blobs import FileBlobs, MemoryBlobs
-from fanfold.adapters.local.rows import Database, SqliteRows
-from fanfold.core.refusals import Conflict, Invalid
-from fanfold.engine.ports import Change
+from fanfold.adapters.local.database import Database
+from fanfold.adapters.local.files import Files
+from fanfold.adapters.local.health import Health
+from fanfold.adapters.local.rows import SqliteRows
+from fanfold.adapters.local.schedules import LocalSchedules
+from fanfold.engine.ports import Change, Clock
 
 
 class Storage:
-    """With no path, everything is in memory."""
+    """With no path, everything is in memory. Set `discard` to have `close` remove the files."""
 
-    def __init__(self, path: Path | None, on_change: Callable[[Change], object]) -> None:
-        self._path = path
-        self._lock = _lock(path) if path else None
-        self.blobs = FileBlobs(Path(f"{path}-blobs")) if path else MemoryBlobs()
+    def __init__(
+        self, path: Path | None, clock: Clock, on_change: Callable[[Change], object] | None = None
+    ) -> None:
+        self._clock = clock
+        self._opened = ExitStack()
+        self._looking = threading.Lock()
+        self._closed = False
+        self._files = Files(path) if path else None
+        self._opened.callback(self._leave_files)
+        self.health = Health(path) if path else Health()
+        self.is_new = self._files is None or self._files.is_new
+        self.discard = self.is_new  # until it has opened
         try:
-            self.database = Database(str(path or ":memory:"))
-            self.rows = SqliteRows(self.database, "fanfold_rows", on_change)
-            self.definitions = SqliteRows(self.database, "fanfold_definitions")
-        except sqlite3.Error as error:
-            self._unlock()
-            raise Invalid(f"{path} cannot be used as a database: {error}.") from None
+            self._open(path, on_change)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, sqlite3.Error):
+                raise self.health.fail(error) from None
+            raise
+        self.discard = False
 
-    def purge(self, now: float, kept_for: float) -> None:
+    def _open(self, given: Path | None, on_change: Callable[[Change], object] | None) -> None:
+        files = self._files
+        self._database = database = Database(str(files.path if files else ":memory:"), self.health)
+        self._opened.callback(database.close)
+        self.rows = SqliteRows(database, "fanfold_rows", on_change)
+        self.definitions = SqliteRows(database, "fanfold_definitions")
+        self.schedules = LocalSchedules(self._clock, database)
+        self.blobs = MemoryBlobs(self._clock.now)
+        if files and given:
+            files.record_name(database)
+            self.blobs = blobs = FileBlobs(files.blobs, self._clock.now, self.health)
+            if given.is_symlink():
+                blobs.adopt(Path(f"{given}-blobs"))  # where the first release put them
+
+    def check(self) -> None:
+        """Raises `StoreFailed` if it has failed. SQLite would go on writing to a removed file."""
+        with self._looking:
+            self.health.check()
+            if self._closed or self._files is None or self._files.are_in_place:
+                return
+            if self._files.put_back(self._database):
+                raise self.health.fail("it was removed while in use, and has been put back")
+            raise self.health.fail("it was removed or replaced while in use", intact=False)
+
+    def purge(self, blobs_kept_for: float) -> None:
+        now = self._clock.now()
         self.rows.purge(now)
-        if isinstance(self.blobs, FileBlobs):
-            self.blobs.purge(now - kept_for)
+        self.blobs.purge(now - blobs_kept_for)
 
     def close(self) -> None:
-        self.database.close()
-        self._unlock()
+        with self._looking:
+            self._closed = True
+            self._opened.close()
 
-    def _unlock(self) -> None:
-        if self._lock is not None:
-            Path(f"{self._path}-lock").unlink(missing_ok=True)
-            os.close(self._lock)
-            self._lock = None
-
-
-def _lock(path: Path) -> int:
-    """Holding this is how `resume` knows that no worker of the database is alive."""
-    lock = Path(f"{path}-lock")
-    while True:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(lock, os.O_CREAT | os.O_RDWR, 0o666)
-        except OSError as error:
-            raise Invalid(f"{path} cannot be used as a database: {error.strerror}.") from None
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            raise Conflict(f"{path} is in use by another fanfold command.") from None
-        if os.fstat(descriptor).st_nlink:  # or its last holder removed it in between
-            return descriptor
-        os.close(descriptor)
+    def _leave_files(self) -> None:
+        if self._files:
+            if self.discard and self._files.are_in_place:
+                self._files.remove()
+            self._files.release()

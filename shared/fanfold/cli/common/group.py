@@ -1,6 +1,8 @@
 """Finds the commands, and turns whatever ends one into an exit status."""
 
+import errno
 import gc
+import os
 import pkgutil
 import signal
 import sys
@@ -52,8 +54,21 @@ class _Commands(click.Group):
 def fanfold() -> None:
     """Run and operate jobs that split into many pieces.
 
-    Exit status: 0 for success, 1 if the process ended with errors, 2 for a mistake in the call.
+    Exit status: 0 for success, 1 if the job ended with errors, 2 for a mistake in the call.
     """
+
+
+def is_out_of_room(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try it again as it exits, and fail with a traceback and status 120."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _interrupt(number: int, _: FrameType | None) -> None:
@@ -77,9 +92,16 @@ def main() -> None:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         say(f"Error: {sentence(message)}", "red")
         status = MISTAKE
+    except OSError as error:
+        if not is_out_of_room(error):
+            raise
+        say(f"Error: {error.filename or 'The output'} cannot be written: {error.strerror}.", "red")
+        status = MISTAKE
     except Interrupted as interrupted:
         status = interrupted.status
     except click.Abort:
         status = Interrupted(signal.SIGINT).status
+    if status == MISTAKE:
+        _drop_unwritten_output()
     gc.freeze()  # spares the last collection
     sys.exit(status)

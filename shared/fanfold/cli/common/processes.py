@@ -12,6 +12,7 @@ from fanfold.core.overviews import Cause, Causes
 from fanfold.core.views import ProcessView
 
 _CAUSES_SHOWN = 5
+_STRETCHES = 20  # of errors, each up to 1,000, among which the commonest causes are sought
 
 
 def name_of(process: ProcessView) -> str:
@@ -74,6 +75,29 @@ def ending_of(process: ProcessView) -> str:
 def value_of(value: object, url: str | None) -> str:
     """An input or output, cut to a few lines."""
     return "(too large to show here)" if url else line(as_json(value), 600)
+
+
+def gathered(read: Callable[[str | None], Causes]) -> Causes:
+    """The causes of several stretches of errors. The first may hold only one branch of a tree."""
+    stretches = [read(None)]
+    while stretches[-1].next and len(stretches) < _STRETCHES:
+        stretches.append(read(stretches[-1].next))
+    merged: dict[tuple[str, str, str], Cause] = {}
+    for cause in (cause for stretch in stretches for cause in stretch.items):
+        key = cause.process_type, cause.code, cause.pattern
+        if known := merged.get(key):
+            ids = [*known.process_ids, *cause.process_ids]
+            merged[key] = known.model_copy(
+                update={"count": known.count + cause.count, "process_ids": ids}
+            )
+        else:
+            merged[key] = cause
+    return Causes(
+        items=sorted(merged.values(), key=lambda cause: -cause.count),
+        next=stretches[-1].next,
+        examined=sum(stretch.examined for stretch in stretches),
+        num_errors=stretches[-1].num_errors,
+    )
 
 
 def failures_of(causes: Causes, find: Callable[[str], ProcessView]) -> str:

@@ -21,16 +21,20 @@ def unfinished(engine: Engine, rows: list[Key]) -> Iterator[Process]:
         yield from (each.state for each in found if not each.state.state.ended)
 
 
+def refuse_strangers(engine: Engine, runs: list[Process], kind: str) -> None:
+    for run in runs:
+        if run.type not in engine.catalog.current().definitions:
+            raise Invalid(
+                f"The database holds {kind} run of {run.type!r}, which the app "
+                f"{engine.manifest.name!r} does not define: name the app that started it."
+            )
+
+
 def recover(engine: Engine) -> list[Process]:
     """Takes up what the database's last command left, and returns the open runs, oldest first."""
     keys = [key for key in sweeper.open_rows(engine) if key.sort == "run"]
     runs = [each.state for each in engine.shell.load_many(PROCESS, keys).values()]
-    for run in runs:
-        # Going on would fail every piece that is left, for want of a worker.
-        if run.type not in engine.catalog.current().definitions:
-            raise Invalid(
-                f"The database holds an unfinished run of {run.type!r}, which the app "
-                f"{engine.manifest.name!r} does not define: name the app that started it."
-            )
+    # Going on would fail every piece that is left, for want of a worker.
+    refuse_strangers(engine, runs, "an unfinished")
     sweeper.recover(engine)
     return sorted(runs, key=lambda run: run.created_at)

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any, Protocol
@@ -13,15 +12,17 @@ from fanfold.adapters.local.bus import MemoryBus
 from fanfold.cli.common import processes
 from fanfold.cli.common.progress import Progress
 from fanfold.cli.common.text import counted, line, say
+from fanfold.cli.local.aftermath import Aftermath, Failures
 from fanfold.cli.local.flight import unfinished
+from fanfold.cli.local.history import Job
 from fanfold.cli.local.workers import Output
+from fanfold.core.machine import State
 from fanfold.core.views import ProcessView
-from fanfold.engine import dead_letters, keys, queries, sweeper
+from fanfold.engine import queries, sweeper
 from fanfold.engine.catalog import COMPLETED
 from fanfold.engine.engine import Engine
 from fanfold.engine.reading.overview import causes
 from fanfold.engine.reading.showing import show
-from fanfold.engine.shell import Kind, Labels
 
 _QUIET = 0.25  # a run that is over by then shows no progress
 _LINGERING = 2.0
@@ -39,37 +40,15 @@ class Home(Protocol):
     def start(self) -> None: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
-    """The run that a command started, as opposed to its successors."""
-
-    tenant: str
-    run_id: str
-
-
-_LATEST = Kind("job", Job, lambda _: Labels())
-_KEY = keys.single("", _LATEST.name, "")
-
-
-def remember(engine: Engine, job: Job) -> None:
-    """So that `resume` can name the result when only successors, or nothing, are left to do."""
-    engine.shell.update(_LATEST, _KEY, lambda _: job)
-
-
-def latest(engine: Engine) -> Job | None:
-    stored = engine.shell.load(_LATEST, _KEY)
-    return stored.state if stored else None
-
-
 class Follower:
-    def __init__(self, home: Home, jobs: list[Job]) -> None:
+    def __init__(self, home: Home, jobs: list[Job], strays: list[Job] | None = None) -> None:
+        """`strays` are finished too, and their failures shown, but they decide nothing."""
         self._home = home
         self._engine = home.engine
         self._jobs = jobs
+        self._strays = strays or []
         self._began = time.time()
-        # The other runs that ended, by type and state: how many, and the first.
-        self._others: Counter[tuple[str, str]] = Counter()
-        self._examples: dict[tuple[str, str], Job] = {}
+        self._succeeded: Counter[str] = Counter()  # the other runs, by type
 
     def follow(self, output: Output, external_remedy: str) -> None:
         self._home.bus.listeners.append(self._hear)
@@ -80,7 +59,7 @@ class Follower:
             while True:
                 looked = time.monotonic()
                 # Twice, since the shards are read in turn and work may move to one already read.
-                settled = not sweeper.open_rows(self._engine, 1)
+                settled = not sweeper.has_open_rows(self._engine.ports.rows)
                 if settled and was_settled:
                     return
                 was_settled, pause = settled, _pause(looked, 0.005, 0.25)
@@ -99,40 +78,44 @@ class Follower:
             progress.notice("The job has ended, and what listens to it is still at work.")
 
     def report(self, as_json: bool) -> int:
-        """Returns the exit status, which the jobs decide and their successors do not."""
-        status = 0
+        """Returns the exit status: 1 if a job failed, or anything that it set off."""
         for job in self._jobs:
             run = queries.whole_process(self._engine, job.tenant, job.run_id)
             self._explain(run)
             say(processes.ending_of(run), processes.colour_of(run))
             processes.print_result(run, as_json)
-            status = max(status, processes.status_of(run))
-        for (process_type, state), count in self._others.items():
-            other = self._examples[process_type, state]
-            run = queries.process(self._engine, other.tenant, other.run_id)
-            self._explain(run)
-            ended = f"{counted(count, 'run')} of {line(process_type)} also ended {state}."
-            say(ended, processes.colour_of(run))
-        for tenant in {job.tenant for job in self._jobs}:
-            for letter in dead_letters.listing(self._engine, tenant, limit=_SHOWN).items:
-                if letter.created_at.timestamp() >= self._began:
-                    heading = f"Gave up trying to {letter.action}: {letter.reason}"
-                    say(f"{heading}\n{letter.stack_trace}".rstrip(), "red")
-        return status
+        for process_type, count in self._succeeded.items():
+            _say_ended(count, process_type, State.PROCESSED, "green")
+        aftermath = Aftermath(self._engine)
+        self._show(aftermath.failures(self._strays))
+        self._show(failures := aftermath.failures(self._jobs))
+        return int(bool(failures))
+
+    def _show(self, failures: Failures) -> None:
+        by_type: dict[str, list[Job]] = {}
+        for run in failures.runs:
+            if (other := Job(run.scope.tenant, run.id)) not in self._jobs:
+                by_type.setdefault(run.type, []).append(other)
+        for process_type, others in by_type.items():
+            example = queries.process(self._engine, *others[0])
+            self._explain(example)
+            _say_ended(len(others), process_type, example.state, "red")
+        for letter in failures.letters[:_SHOWN]:
+            heading = f"Gave up trying to {letter.action}: {letter.failure.message}"
+            say(f"{heading}\n{letter.failure.stack_trace}".rstrip(), "red")
+        if more := len(failures.letters[_SHOWN:]):
+            say(f"… and {counted(more, 'more dead letter')}.", "red")
 
     def _explain(self, run: ProcessView) -> None:
         if run.num_errors:
-            found = causes(self._engine, run.tenant, run.id)
+            found = processes.gathered(partial(causes, self._engine, run.tenant, run.id))
             find = partial(queries.whole_process, self._engine, run.tenant)
             click.echo(f"\n{processes.failures_of(found, find)}\n", err=True)
 
     def _hear(self, event: str, detail: Any) -> None:
-        if event == COMPLETED:
-            run = Job(detail["tenantId"], detail["processId"])
-            if run not in self._jobs:
-                kind = detail["processType"], detail["state"]
-                self._examples.setdefault(kind, run)
-                self._others[kind] += 1
+        succeeded = event == COMPLETED and detail["successful"]
+        if succeeded and Job(detail["tenantId"], detail["processId"]) not in self._jobs:
+            self._succeeded[detail["processType"]] += 1
 
     def _picture(self) -> tuple[list[ProcessView], list[ProcessView]]:
         engine, ids = self._engine, {job.run_id for job in self._jobs}
@@ -141,6 +124,10 @@ class Follower:
         busy = [each for each in found if each.parent_id and each.role and each.work.turn]
         runs = [queries.process(engine, job.tenant, job.run_id) for job in self._jobs[-_SHOWN:]]
         return runs + show(engine, others[:_SHOWN]), show(engine, busy[:20])
+
+
+def _say_ended(count: int, process_type: str, state: State, colour: str) -> None:
+    say(f"{counted(count, 'run')} of {line(process_type)} also ended {state}.", colour)
 
 
 def _pause(since: float, least: float, most: float) -> float:

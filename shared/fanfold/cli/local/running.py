@@ -1,24 +1,32 @@
 """What `run` and `resume` do once the workers are on their way."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
+import click
+
+from fanfold.adapters.local.files import InUse
 from fanfold.adapters.local.home import LocalHome
 from fanfold.adapters.runner import SubprocessRunner
-from fanfold.cli.common.group import Interrupted
-from fanfold.cli.common.text import command, counted, line, say
-from fanfold.cli.local import state
-from fanfold.cli.local.flight import recover
-from fanfold.cli.local.job import Follower, Job, latest, remember
+from fanfold.cli.common.group import MISTAKE, Interrupted, is_out_of_room
+from fanfold.cli.common.text import command, counted, line, say, sentence
+from fanfold.cli.local import history, state
+from fanfold.cli.local.aftermath import Aftermath
+from fanfold.cli.local.flight import recover, refuse_strangers
+from fanfold.cli.local.history import Job
+from fanfold.cli.local.job import Follower
+from fanfold.cli.local.locating import absolute
+from fanfold.cli.local.options import default_workers
 from fanfold.cli.local.workers import Output, described
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.manifest import Manifest
-from fanfold.core.refusals import Conflict, Invalid, Refusal
-from fanfold.engine import runs
+from fanfold.core.refusals import Invalid, Refusal
+from fanfold.engine import dead_letters, runs
 from fanfold.engine.engine import Engine
+from fanfold.engine.store_failure import StoreFailed
 
 if TYPE_CHECKING:
     from fanfold.emulation import MotoHome
@@ -38,10 +46,10 @@ class Order:
 
         return estimated(home, say)
 
-    def start(self, engine: Engine) -> Job:
+    def start(self, engine: Engine, db: Path | None = None) -> Job:
         run = runs.start(engine, self.tenant or DEFAULT_TENANT, self.process_type, self.args)
         job = Job(run.tenant, run.id)
-        remember(engine, job)
+        history.record(engine, job, db)
         say(f"Started {line(run.process_type)} ({run.id}).")
         return job
 
@@ -57,83 +65,189 @@ class Local:
     def run(self, order: Order) -> int:
         manifest = self._manifest()
         path = self.db or state.fresh(self.app)
-        with self._home(manifest, path) as home, order.costed(home):
-            if left := recover(home.engine):
-                say(f"Also finishing {counted(len(left), 'run')} that {path} holds.")
+        with self._home(manifest, path) as home:
+            job = None
             try:
-                job = order.start(home.engine)
-            except Refusal:
-                self._release(path)
-                raise
-            return self._finish(home, path, [job])
+                if strays := _unfinished_jobs(home.engine):
+                    say(f"Also finishing {counted(len(strays), 'run')} that {path} holds.")
+                history.record(home.engine, None)  # or a kill could leave the run to the last job
+                with order.costed(home):
+                    job = order.start(home.engine, path)
+                    status = self._follow(home, path, [job], strays)
+            except Refusal as error:
+                if job:
+                    raise
+                home.storage.discard = home.storage.is_new
+                raise Invalid(
+                    str(error)
+                ) from None  # whatever the cause, there is nothing to resume
+            return self._conclude(home, path, [job], status, removable=self.db is None)
 
     def resume(self) -> int:
-        if self.db and not self.db.exists():
-            raise Invalid(f"There is nothing to resume, since there is no file {self.db}.")
-        paths = [self.db] if self.db else state.left_by(self.app)
+        paths = [self.db] if self.db else state.interrupted(self.app)
         if not paths:
+            remedy = "pass --db if the run had one"
+            if state.failed(self.app):
+                remedy = "pass --redrive to run again what failed"
             raise Invalid(
-                f"There is nothing to resume, since no run of {self.app} was left in this folder "
-                "(pass --db if the run had one)."
+                f"There is nothing to resume, since no run of {self.app} was left unfinished in "
+                f"this folder ({remedy})."
             )
         manifest = self._manifest()
         statuses, trouble = [], "was stopped before it saved anything: start it again"
         for path in paths:
-            with ExitStack() as stack:
-                try:
-                    home = stack.enter_context(self._home(manifest, path))
-                except Conflict:
-                    if self.db:
-                        raise
-                    trouble = "is still going, in another fanfold command"
-                    continue
-                if jobs := _jobs_left(home.engine):
-                    statuses.append(self._finish(home, path, jobs))
-                else:
-                    self._release(path)
+            try:
+                with self._home(manifest, path) as home:
+                    if jobs := _jobs_left(home.engine, path):
+                        statuses.append(self._finish(home, path, jobs))
+                    else:
+                        home.storage.discard = self.db is None
+            except InUse:
+                if self.db:
+                    raise
+                trouble = "is still going, in another fanfold command"
+            except Refusal as error:
+                say(f"Error: {sentence(str(error))}", "red")  # one bad file holds up no other
+                statuses.append(MISTAKE)
         if not statuses:
             raise Invalid(f"There is nothing to resume, since the run {trouble}.")
         return max(statuses)
+
+    def redrive(self, run_ids: tuple[str, ...]) -> int:
+        """Of the given jobs, or else of the latest."""
+        paths = [self.db] if self.db else state.failed(self.app)[-1:]
+        if not paths:
+            raise Invalid(
+                f"There is nothing to redrive, since no failed run of {self.app} is kept in this "
+                "folder (pass --db if the run had one)."
+            )
+        (path,) = paths
+        with self._home(self._manifest(), path, self._redriving(path, run_ids)) as home:
+            engine, aftermath = home.engine, Aftermath(home.engine)
+            jobs = _named_jobs(aftermath, run_ids, path)
+            failures = aftermath.failures(jobs, to_redrive=True)
+            ended = [run for run in failures.runs if run.state.ended]
+            refuse_strangers(
+                engine, [run for run in ended if run.predecessor_id is None], "a failed"
+            )
+            strays = [job for job in _unfinished_jobs(engine) if job not in jobs]
+            history.record(engine, jobs[-1], path)
+            for run in ended:
+                runs.redrive(engine, run.scope.tenant, run.id)
+            for letter in failures.letters:
+                dead_letters.replay(engine, letter.tenant, letter.id)
+            parts = {"run": len(ended), "dead letter": len(failures.letters)}
+            named = " and ".join(counted(number, noun) for noun, number in parts.items() if number)
+            say(f"Redriving {named}." if named else "Nothing is left to redrive.")
+            state.unmark(path)
+            return self._finish(home, path, jobs, strays)
 
     def _manifest(self) -> Manifest:
         return Manifest.model_validate(described(self.runners))
 
     @contextmanager
-    def _home(self, manifest: Manifest, path: Path) -> Iterator[LocalHome]:
+    def _home(self, manifest: Manifest, path: Path, again: str = "") -> Iterator[LocalHome]:
+        """Says how to go on, with the command `again`, if the work is stopped."""
+        again = again or command("resume", self.app, *(["--db", path] if self.db else []))
+        home = LocalHome(manifest, self.runners, path=path, fires_crontabs=False)
         try:
-            with LocalHome(manifest, self.runners, path=path, fires_crontabs=False) as home:
+            with home:
                 yield home
         except Interrupted:
-            again = command("resume", self.app, *(["--db", path] if self.db else []))
             say(f"\nStopped, with the work so far saved. To finish it: {again}", "yellow")
             raise
+        except StoreFailed as error:
+            if not error.intact:
+                raise
+            _stop(str(error), again)
+        except OSError as error:
+            if not is_out_of_room(error):
+                raise
+            _stop(f"The result cannot be written: {error.strerror}.", again)
+        finally:
+            state.prune()
 
-    def _finish(self, home: LocalHome, path: Path, jobs: list[Job]) -> int:
-        follower = Follower(home, jobs)
+    def _finish(
+        self, home: LocalHome, path: Path, jobs: list[Job], strays: list[Job] | None = None
+    ) -> int:
+        status = self._follow(home, path, jobs, strays)
+        removable = state.is_ours(path) and state.holds_one_job(home.storage)
+        return self._conclude(home, path, jobs, status, removable=removable)
+
+    def _follow(
+        self, home: LocalHome, path: Path, jobs: list[Job], strays: list[Job] | None
+    ) -> int:
+        follower = Follower(home, jobs, strays)
         serve = command("dev", self.app, "--db", path)
         follower.follow(self.output, f"To take them, press Ctrl-C and use: {serve}")
-        status = follower.report(self.as_json)
-        self._release(path)
+        return follower.report(self.as_json)
+
+    def _conclude(
+        self, home: LocalHome, path: Path, jobs: list[Job], status: int, *, removable: bool
+    ) -> int:
+        if removable and not status:
+            state.unmark(path)
+            home.storage.discard = True
+            return status
+        home.storage.check()
+        if status:
+            kept = "What succeeded is kept"
+            if removable:
+                state.mark_failed(path)
+                kept += f" for {state.DAYS_KEPT} days, or until {state.FAILED_KEPT} more jobs fail"
+            again = self._redriving(path, tuple(job.run_id for job in jobs))
+            say(f"{kept}. After a mend, run only what failed: {again}", "yellow")
         return status
 
-    def _release(self, path: Path) -> None:
-        if self.db is None:
-            state.discard(path)
+    def _redriving(self, path: Path, run_ids: tuple[str, ...]) -> str:
+        """A command that works from any folder, and whatever else the file is given meanwhile."""
+        words = ["resume", absolute(self.app), "--redrive", "--db", str(path.absolute())]
+        for run_id in run_ids:
+            words += ["--job", run_id]
+        # The number of workers may be what keeps the load on a database down.
+        if len(self.runners) != default_workers():
+            words += ["--workers", str(len(self.runners))]
+        return command(*words, *["--json"] * self.as_json)
 
 
-def _jobs_left(engine: Engine) -> list[Job]:
+def _stop(cause: str, again: str) -> NoReturn:
+    saved = "the work so far is saved, so once that is mended finish it with"
+    say(f"Error: {line(cause, 2_000).rstrip('.')}; {saved}: {again}", "red")
+    raise click.exceptions.Exit(MISTAKE)
+
+
+def _unfinished_jobs(engine: Engine) -> list[Job]:
+    """Takes up what is left, and returns the jobs that it belongs to, oldest first."""
     left = recover(engine)
-    jobs = [Job(run.scope.tenant, run.id) for run in left if run.predecessor_id is None]
-    if jobs:
-        remember(engine, jobs[-1])
-    elif last := latest(engine):
-        jobs = [last]
-    else:
-        jobs = [Job(run.scope.tenant, run.id) for run in left]
-    if left:
-        say(f"Resuming {counted(len(left), 'run')}.")
-    elif jobs:
+    return list(dict.fromkeys(map(Aftermath(engine).job_of, left))) if left else []
+
+
+def _jobs_left(engine: Engine, path: Path) -> list[Job]:
+    aftermath = Aftermath(engine)
+    if jobs := list(filter(aftermath.exists, _unfinished_jobs(engine))):
+        # The stopped command's own job may have ended before the others that it took up.
+        stopped = aftermath.history.job_at(engine.clock.now())
+        if stopped and stopped not in jobs and aftermath.exists(stopped):
+            jobs.append(stopped)
+        say(f"Resuming {counted(len(jobs), 'run')}.")
+    elif (latest := aftermath.history.latest) and aftermath.exists(latest):
         say("No run was left unfinished. This is the latest.")
+        jobs = [latest]
+    for job in jobs:
+        history.record(engine, job, path)
+    return jobs
+
+
+def _named_jobs(aftermath: Aftermath, run_ids: tuple[str, ...], path: Path) -> list[Job]:
+    known = aftermath.history
+    jobs = []
+    for run_id in dict.fromkeys(run_ids or [""]):
+        job = known.jobs.get(run_id) if run_id else known.latest
+        if job is None or not aftermath.exists(job):
+            raise Invalid(
+                f"There is nothing to redrive, since {path} holds no job {run_id}".strip()
+            )
+        jobs.append(job)
     return jobs
 
 

@@ -11,7 +11,7 @@ from fanfold.adapters.runner import SubprocessRunner
 from fanfold.api.server import serve
 from fanfold.cli.common.options import listening
 from fanfold.cli.common.text import command, counted, line, say
-from fanfold.cli.local import reloading
+from fanfold.cli.local import history, reloading
 from fanfold.cli.local.flight import recover, unfinished
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.machine import State
@@ -27,6 +27,7 @@ def serve_app(app: str, runners: list[SubprocessRunner], port: int, db: Path | N
     seats = [reloading.Seat(runner) for runner in runners]
     with LocalHome(manifest, seats, path=db) as home:
         left = recover(home.engine)
+        history.record(home.engine, None)  # what starts here is no earlier job's doing
         crontabs.declare(home.engine)
         # Before the port opens: no later edit is missed, and a large folder stalls no request.
         changes = reloading.changes(app)
@@ -42,8 +43,10 @@ def serve_app(app: str, runners: list[SubprocessRunner], port: int, db: Path | N
             _recall_requests(home.engine)
             home.bus.listeners.append(lambda event, detail: _tell(server.url, event, detail))
             home.start()
-            for paths in filter(None, chain([early], changes)):
-                _reload(home, seats, app, paths)
+            for paths in chain([early], changes):  # many times a second, mostly with none
+                home.storage.check()
+                if paths:
+                    _reload(home, seats, app, paths)
 
 
 def _reload(home: LocalHome, seats: list[reloading.Seat], app: str, paths: list[Path]) -> None:

@@ -40,10 +40,10 @@ def print_list(
         print_json({"items": items, "next": cursor})
     elif items:
         print_table([row_of(each) for each in items])
-        if cursor:
-            say(f"There may be more: raise --limit, or add --cursor {cursor}")
     else:
         say(f"There are no {noun}.")
+    if cursor:
+        say(f"There may be more: raise --limit, or add --cursor {cursor}")
     return items
 
 

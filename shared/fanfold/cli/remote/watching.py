@@ -1,6 +1,7 @@
 """Follows a process through the API, and says why it failed."""
 
 import time
+from functools import partial
 
 import click
 
@@ -48,7 +49,8 @@ def explain(remote: Remote, process: ProcessView, *, err: bool = False) -> None:
     def find(process_id: str) -> ProcessView:
         return client.process(process_id, whole=False)
 
-    click.echo(f"\n{processes.failures_of(client.causes(process), find)}\n", err=err)
+    causes = processes.gathered(partial(client.causes, process))
+    click.echo(f"\n{processes.failures_of(causes, find)}\n", err=err)
     if process.num_errors > 1:
         say(f"To list all errors: {remote.command('list', process.id, '--errors')}")
     if process.state.ended:

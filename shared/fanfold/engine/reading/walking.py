@@ -22,6 +22,7 @@ T = TypeVar("T")
 Path = tuple[tuple[int, int], ...]  # a page and a place for each level
 
 _REQUESTS = 24  # that one page of a list may spend
+_PER_LEVEL = 4  # more for each level that it goes down, so that it reaches the bottom of any tree
 _BATCH = 100
 
 
@@ -32,7 +33,7 @@ class Step(NamedTuple, Generic[T]):
 
 
 def path_of(cursor: str | None) -> Path:
-    levels = read_cursor(cursor, r"\d{1,12}\.\d\d?(_\d{1,12}\.\d\d?){0,99}") if cursor else ""
+    levels = read_cursor(cursor, r"\d{1,12}\.\d\d?(_\d{1,12}\.\d\d?)*") if cursor else ""
     pairs = (level.split(".") for level in levels.split("_") if level)
     return tuple((int(page), int(place)) for page, place in pairs)
 
@@ -41,8 +42,11 @@ def take(
     steps: Iterator[Step[T]], start: Path, limit: int, weigh: Callable[[T], int]
 ) -> tuple[list[T], str | None]:
     items: list[T] = []
-    requests, room = _REQUESTS, MAX_BYTES
+    requests, room, deepest = _REQUESTS, MAX_BYTES, 1
     for path, item, cost in steps:
+        if cost and len(path) > deepest:
+            requests += _PER_LEVEL * (len(path) - deepest)
+            deepest = len(path)
         # Only a step past the start may end the page, or the list would never move on.
         spent = len(items) == limit or room < 0 or (cost and requests <= 0)
         if spent and path > start:
@@ -77,10 +81,28 @@ def children(
                         yield Step(((number, place),), child)
 
 
-def errors(
-    engine: Engine, process: Process, start: Path, path: Path = ()
-) -> Iterator[Step[Failure]]:
+def errors(engine: Engine, process: Process, start: Path) -> Iterator[Step[Failure]]:
     """A process's own error, then those below it, depth first."""
+    # A stack, since `max_depth` may be set past Python's limit on recursion.
+    levels = [_level(engine, _Descent(process, start, ()))]
+    while levels:
+        found = next(levels[-1], None)
+        if found is None:
+            levels.pop()
+        elif isinstance(found, _Descent):
+            levels.append(_level(engine, found))
+        else:
+            yield found
+
+
+class _Descent(NamedTuple):
+    process: Process
+    start: Path  # below it
+    path: Path  # down to it
+
+
+def _level(engine: Engine, descent: _Descent) -> Iterator[Step[Failure] | _Descent]:
+    process, start, path = descent
     if process.error and not start:
         yield Step(path, process.error)
     first, offset = start[0] if start else (0, 0)
@@ -93,7 +115,7 @@ def errors(
                 if (number, place) >= (first, offset):
                     rest = start[1:] if (number, place) == (first, offset) else ()
                     child = ledger.child(process, place)
-                    yield from errors(engine, child, rest, (*path, (number, place)))
+                    yield _Descent(child, rest, (*path, (number, place)))
 
 
 # Each of these yields (page, True) for a page to read, and (page, False) before it reads a batch.
