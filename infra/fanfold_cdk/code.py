@@ -32,13 +32,17 @@ class Codes:
         project: Project,
         target: Target,
         exclude: Sequence[str],
+        include: Sequence[str],
         extras: Sequence[str],
     ) -> None:
+        self._scope = scope
         self._target = target
         # `cdk ls` and `cdk destroy` turn bundling off, as a test of the template can.
         self._bundling = Stack.of(scope).bundling_required
         assembly = Path(cast(Stage, Stage.of(scope)).asset_outdir).resolve()
-        self._bundler = Bundler(project, target, exclude, skip=assembly, extras=extras)
+        self._bundler = Bundler(
+            project, target, exclude, skip=assembly, extras=extras, include=include
+        )
         self._pools: dict[Requirements, lambda_.Code] = {}
         if self._bundling and target.interpreter is None:
             Annotations.of(scope).add_warning_v2(
@@ -49,6 +53,11 @@ class Codes:
 
     def close(self) -> None:
         self._bundler.close()
+
+    def warn(self) -> None:
+        """Has synthesis say what the bundles go without. Call it once all pools have their code."""
+        for id, message in self._bundler.warnings():
+            Annotations.of(self._scope).add_warning_v2(id, message)
 
     def engine(self, module: str) -> Code:
         return self._zipped(self._engine, module)

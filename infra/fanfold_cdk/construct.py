@@ -40,7 +40,8 @@ class Fanfold(Construct):
     """Tables, queues, Lambdas and the HTTP API for one app.
 
     `app` is `path/to/file.py`, `module:attribute` or an imported `App`. Pools get the folder that
-    it is imported from, or `source`, without what `exclude` matches. With `retain_data`, tables
+    it is imported from, or `source`, without what `exclude` matches. What git ignores, keys, state
+    and hidden files are left out too, unless `include` matches them. With `retain_data`, tables
     and buckets outlive the stack. `tracing` turns X-Ray on. `emulator` bundles for this
     machine's Python.
     """
@@ -60,6 +61,7 @@ class Fanfold(Construct):
         jwt: JwtIssuer | None = None,
         source: str | Path | None = None,
         exclude: Sequence[str] = (),
+        include: Sequence[str] = (),
         tracing: bool = False,
         emulator: bool = False,
     ) -> None:
@@ -86,7 +88,7 @@ class Fanfold(Construct):
         schedules = Schedules(self, "Schedules", name=prefix, firings=self.queues.firings)
         self.logs = Logs(self, "Logs", retention=log_retention, retain=retain_data)
         target, extras = HOST if emulator else LAMBDA, [TRACER] if tracing else []
-        with closing(Codes(self, project, target, exclude, extras)) as codes:
+        with closing(Codes(self, project, target, exclude, include, extras)) as codes:
             self.home = Home(
                 name=prefix,
                 storage=self.storage,
@@ -105,6 +107,7 @@ class Fanfold(Construct):
             self.api = Api(self, "Api", home=self.home, throttle=throttle or Throttle(), jwt=jwt)
             for name, pool in self.pools.items():
                 pool.deploy(self, name, self.home, project)
+            codes.warn()
 
         self.monitoring = Monitoring(
             self,

@@ -40,6 +40,7 @@ class Environment(Model, extra="forbid"):
     settings: Settings = Settings()
     pools: dict[PoolName, PoolOptions] = {}
     exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
 
 
 def choose(environments: Any, name: Any) -> Environment:

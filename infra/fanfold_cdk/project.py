@@ -42,6 +42,13 @@ class Project:
         only = root / inside.parts[0] if root.name in _INSTALL_FOLDERS else None
         return Project(manifest, root, inside, ref, only)
 
+    @property
+    def import_root(self) -> Path:
+        """Where the app's own imports are found: `root`, unless `source=` names a wider folder."""
+        is_file = split_reference(self.ref)[0].endswith(".py")
+        own = _import_root(self.root / self.file, None) if is_file else self.root
+        return own if own.is_relative_to(self.root) else self.root
+
     def default_requirements(self) -> Path | None:
         beside = [self.root, self.root.parent] if self.root.name == "src" else [self.root]
         files = (

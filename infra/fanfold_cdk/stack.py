@@ -50,6 +50,7 @@ class FanfoldStack(cdk.Stack):
             throttle=environment.throttle,
             jwt=environment.jwt,
             exclude=environment.exclude,
+            include=environment.include,
             tracing=environment.tracing,
             emulator=environment.emulator,
         )

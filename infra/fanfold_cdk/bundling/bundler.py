@@ -1,18 +1,21 @@
 """Puts dependencies, Fanfold, the manifest and the user's code together."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from zipfile import ZipFile
 
-import fanfold
-import fanfold_functions
 from fanfold.adapters.aws.deployment import MANIFEST_FILE
+from fanfold_cdk.bundling import runtime
 from fanfold_cdk.bundling.archive import add_folder, files_in
+from fanfold_cdk.bundling.completeness import refuse_incomplete
 from fanfold_cdk.bundling.dependencies import Requirements, dependency_zip
-from fanfold_cdk.bundling.sources import copy_files, source_files
+from fanfold_cdk.bundling.gitignore import Gitignore
+from fanfold_cdk.bundling.omissions import summary
+from fanfold_cdk.bundling.patterns import Patterns
+from fanfold_cdk.bundling.sources import Selection, Selector, copy_files
 from fanfold_cdk.bundling.target import Target
 from fanfold_cdk.errors import DeploymentError
 from fanfold_cdk.project import Project
@@ -32,25 +35,50 @@ class Bundler:
         exclude: Sequence[str] = (),
         skip: Path | None = None,
         extras: Sequence[str] = (),  # requirements of every bundle
+        include: Sequence[str] = (),
     ) -> None:
         self._project = project
         self._target = target
-        self._exclude = exclude
+        self._exclude = Patterns(exclude)
+        self._include = Patterns(include)
         self._skip = skip
         self._extras = extras
         self._scratch = TemporaryDirectory(prefix="fanfold-bundles-")
         self._dependencies: dict[Requirements | None, Path] = {}
+        self._copies: dict[tuple[str, ...], Path] = {}  # of Fanfold, by what each goes without
+        self._selections: list[Selection] = []
+        self._doubts: list[str] = []
 
     def close(self) -> None:
         self._scratch.cleanup()
 
+    def warnings(self) -> Iterator[tuple[str, str]]:
+        """What the user should know of the bundles so far, each with the id of its kind."""
+        for selection in self._selections:
+            if left_out := summary(selection):
+                yield (
+                    "fanfold:leftOut",
+                    f"Left out of the bundle of {selection.root}: {left_out}. Name what workers "
+                    "need in include=[...]. What exclude=[...] matches is not listed here.",
+                )
+        used = {pattern for each in self._selections for pattern in each.used_includes}
+        for pattern in self._include.all if self._selections else ():
+            if pattern not in used:
+                yield (
+                    "fanfold:unusedInclude",
+                    f"The pattern {pattern!r} of include= matches nothing in "
+                    f"{self._project.root}. Paths are taken from that folder.",
+                )
+        yield from (("fanfold:checkBundle", doubt) for doubt in self._doubts)
+
     def engine(self) -> Path:
         """For every Lambda that runs no user code."""
-        return self._zip(None, [self._fanfold])
+        return self._zip(None, [self._fanfold(runtime.ZIP)])
 
     def pool(self, requirements: Requirements) -> Path:
-        self._refuse_past_limit(sum((self._project.root / f).stat().st_size for f in self._files))
-        bundle = self._zip(requirements, [self._fanfold, self._user_code])
+        sizes = ((self._project.root / file).stat().st_size for file in self._sources.files)
+        self._refuse_past_limit(sum(sizes))
+        bundle = self._zip(requirements, [self._fanfold(runtime.ZIP), self._user_code])
         with ZipFile(bundle) as archive:
             self._refuse_past_limit(sum(entry.file_size for entry in archive.infolist()))
         return bundle
@@ -62,8 +90,7 @@ class Bundler:
             dockerfile = Path(image) / "Dockerfile" if Path(image).is_dir() else Path(image)
             if not dockerfile.is_file():
                 raise DeploymentError(f"The image folder {image} has no Dockerfile. Add one.")
-            files = source_files(dockerfile.parent, self._exclude, skip=self._skip)
-            copy_files(dockerfile.parent, list(files), context)
+            self._copy_context(dockerfile, context)
             recipe = dockerfile.read_text()
         elif isinstance(image, str) and (":" in image or "@" in image):
             recipe = f"FROM {image}"
@@ -73,11 +100,34 @@ class Bundler:
                 "an image name with a tag."
             )
         (context / "Dockerfile").write_text(f"{recipe}\nCOPY {_IMAGE_FOLDER}/ /var/task/\n")
-        with ZipFile(self._zip(requirements, [self._fanfold, self._user_code])) as archive:
+        bundle = self._zip(requirements, [self._fanfold(runtime.IMAGE), self._user_code])
+        with ZipFile(bundle) as archive:
             for entry in archive.infolist():
                 unpacked = Path(archive.extract(entry, context / _IMAGE_FOLDER))
                 unpacked.chmod(entry.external_attr >> 16 & 0o777)
         return context
+
+    def _copy_context(self, dockerfile: Path, context: Path) -> None:
+        root = dockerfile.parent.resolve()
+        selection = self._select(root, Gitignore(root / dockerfile.name, root))
+        copy_files(root, selection.files, context)
+        # Docker takes the first of these. It is to hold for the user's files, and not the bundle.
+        choices = (root / f"{dockerfile.name}.dockerignore", root / ".dockerignore")
+        if ignore_file := next(filter(Path.is_file, choices), None):
+            ours = f"\n!Dockerfile\n!{_IMAGE_FOLDER}\n!{_IMAGE_FOLDER}/**\n"
+            (context / "Dockerfile.dockerignore").unlink(missing_ok=True)
+            (context / ".dockerignore").write_bytes(ignore_file.read_bytes() + ours.encode())
+
+    def _select(self, root: Path, git: Gitignore | None, only: Path | None = None) -> Selection:
+        selection = Selector(root, self._exclude, self._include, git, self._skip).select(only)
+        if selection not in self._selections:
+            self._selections.append(selection)
+            if git and git.ignores_home:
+                self._doubts.append(
+                    f"Git ignores all of {git.home}, so only its narrower rules are applied "
+                    "there. Name what is private in exclude=[...]."
+                )
+        return selection
 
     def _folder(self) -> Path:
         return Path(mkdtemp(dir=self._scratch.name))
@@ -98,31 +148,27 @@ class Bundler:
                 add_folder(archive, folder)
         return bundle
 
-    @cached_property
-    def _fanfold(self) -> Path:
-        """The copy that is running now, whether that is a checkout or an installed wheel."""
-        folder = self._folder()
-        for package in (fanfold, fanfold_functions):
-            home = Path(str(package.__file__)).parent
-            copy_files(home.parent, list(source_files(home.parent, start=home)), folder)
-        (folder / MANIFEST_FILE).write_text(self._project.manifest.model_dump_json(), "utf-8")
-        self._target.compile(folder)
-        return folder
+    def _fanfold(self, without: tuple[str, ...]) -> Path:
+        if without not in self._copies:
+            folder = self._copies[without] = self._folder()
+            runtime.copy_fanfold(without, folder)
+            (folder / MANIFEST_FILE).write_text(self._project.manifest.model_dump_json(), "utf-8")
+            self._target.compile(folder)
+        return self._copies[without]
 
     @cached_property
-    def _files(self) -> list[Path]:
+    def _sources(self) -> Selection:
         project = self._project
-        return list(source_files(project.root, self._exclude, start=project.only, skip=self._skip))
+        if project.only:
+            return self._select(project.root, None, project.only)
+        git = Gitignore(project.root / project.file, project.import_root)
+        return self._select(project.root, git)
 
     @cached_property
     def _user_code(self) -> Path:
-        if self._project.file not in self._files:
-            raise DeploymentError(
-                f"The app's own file {self._project.file} would be left out of its bundle. "
-                "Move it out of hidden folders, and out of what exclude=[...] matches."
-            )
+        self._doubts += refuse_incomplete(self._project, self._sources, self._folder())
         folder = self._folder()
-        copy_files(self._project.root, self._files, folder)
+        copy_files(self._project.root, self._sources.files, folder)
         self._target.compile(folder)
         return folder
 
