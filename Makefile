@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$(PATH)
 # Tests and benchmarks start hundreds of interpreters, which would each compile all that they import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test dashboard lint bench docs lock
+.PHONY: example test dashboard postgres lint bench docs lock
 
 # Counts the words of Python's standard library.
 example: .venv/plain
@@ -13,11 +13,17 @@ example: .venv/plain
 
 test: .venv/dev
 	$(MAKE) --jobs 2 lint dashboard
+	$(MAKE) postgres
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Checks that the built dashboard is current, and installs what the browser and CDK tests need.
 dashboard: .venv/dev node_modules/.installed
 	$(MAKE) -C dashboard check browser
+
+# Installs the server for the Postgres example's tests. apt allows one install at a time, so this
+# does not run beside the browser's.
+postgres: .venv/dev
+	$(BIN)/python -m tests.examples.postgres
 
 lint: .venv/dev
 	$(BIN)/ruff check .
