@@ -71,6 +71,15 @@ def deeper(twigs):
     yield level.child(twigs)
 
 
+forest = app.process("forest")
+
+
+@forest.splitter
+def trees(count):
+    yield from (load.child(1) for _ in range(count))
+    yield level.child(0)
+
+
 bulky = app.process("bulky")
 lump = app.process("lump", parent=bulky, attempts=1)
 

@@ -140,7 +140,7 @@ def test_resume_counts_what_failed_before_the_kill_and_keeps_the_file(fanfold):
 def test_resume_answers_for_the_stopped_job_though_only_another_is_unfinished(fanfold):
     for order in ({"count": 1, "gate": "go"}, {"count": 1, "fails": [0]}):
         running = fanfold.spawn("run", JOBS, "batch", "--args", order, "--db", "a.db")
-        running.says("Started" if "gate" in order else "The job has ended")
+        running.says("Started" if "gate" in order else "PROCESSED_WITH_ERRORS")
         running.stop(signal.SIGKILL)
     (fanfold.folder / "go").touch()
     assert fanfold("resume", JOBS, "--db", "a.db").returncode == 1
@@ -203,6 +203,13 @@ def test_runaway_recursion_names_max_depth(fanfold, twigs):
     failed = fanfold("run", CHAINS, "endless", "--args", twigs)
     assert failed.returncode == 1
     assert "limit of 32 (max_depth)" in failed.stderr
+
+
+def test_a_cause_behind_many_failed_branches_is_shown(fanfold):
+    break_only(fanfold, "part1")
+    failed = fanfold("run", CHAINS, "forest", "--args", 30)
+    assert "29 more like it" in failed.stderr
+    assert "(max_depth)" in failed.stderr
 
 
 def test_show_and_watch_name_max_depth(fanfold):
