@@ -18,16 +18,12 @@ class ForkGuard:
         self._flush = flush
         self._pid = os.getpid()
 
-    @property
-    def in_copy(self) -> bool:
-        return os.getpid() != self._pid
-
     def tell(self, signal: Signal) -> None:
-        if not self.in_copy:
+        if os.getpid() == self._pid:
             self._channel.tell(signal)
 
     def ask(self, question: Question) -> Any:
-        if not self.in_copy:
+        if os.getpid() == self._pid:
             return self._channel.ask(question)
         if question.about == "cancelled":
             return False  # a copy is killed along with its worker
@@ -38,7 +34,7 @@ class ForkGuard:
 
     def end_copy(self, error: BaseException | None = None) -> None:
         """Call this wherever users' code returns or raises."""
-        if self.in_copy:
+        if os.getpid() != self._pid:
             exit_copy(error, self._flush)
 
 

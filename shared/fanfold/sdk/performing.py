@@ -20,6 +20,7 @@ from fanfold.sdk.sets import sets_in
 
 __all__ = ["Interrupted", "perform"]
 
+_PLAIN = {type(None), bool, int, float, str, list, dict}  # quicker to tell than an awaitable
 _loops = threading.local()
 
 
@@ -130,7 +131,9 @@ async def _yield_all(
 def _returned(result: Any, guard: ForkGuard) -> Any:
     """What a function of the user's gave, once it is awaited."""
     guard.end_copy()
-    return _run(_guarded(result, guard)) if inspect.isawaitable(result) else result
+    if type(result) in _PLAIN or not inspect.isawaitable(result):
+        return result
+    return _run(_guarded(result, guard))
 
 
 async def _guarded(awaitable: Awaitable[Any], guard: ForkGuard) -> Any:

@@ -59,7 +59,7 @@ class Lease(Generic[S]):
         self.on_renewal: Callable[[], None] = lambda: None
         self._kind = kind
         self._timeout = timeout
-        self._times_out_at = claim.now + timeout
+        self._kill_at = self._times_out_at = claim.now + timeout
         self._paused_at: float | None = None
         self._grace_ends_at = math.inf
         self._renew_at = claim.now + engine.settings.heartbeat
@@ -139,18 +139,15 @@ class Lease(Generic[S]):
     def finish(self, result: object) -> None:
         self.save(result)
 
-    @property
-    def _kill_at(self) -> float:
-        times_out_at = self._times_out_at if self._paused_at is None else math.inf
-        return min(times_out_at, self._grace_ends_at)
-
     def _pause(self, paused: bool) -> None:
         now = self.engine.clock.now()
         if self._paused_at is not None:
             self._times_out_at += now - self._paused_at
         self._paused_at = now if paused else None
+        self._kill_at = min(math.inf if paused else self._times_out_at, self._grace_ends_at)
 
     def _see(self, stored: Stored[S] | None) -> None:
         self.stored = stored or self.stored
         if stored is None or not self.held:
             self._grace_ends_at = min(self._grace_ends_at, self.engine.clock.now() + GRACE)
+            self._kill_at = min(self._kill_at, self._grace_ends_at)

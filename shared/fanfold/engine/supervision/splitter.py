@@ -25,6 +25,7 @@ from fanfold.engine.values import size_of
 _LINGER = 0.25
 _MAX_LINGER = 10.0
 _PAGES_PER_WRITE = 20  # to the parent
+_SPLITTING = (Yielded, Checkpointed)
 
 
 class Splitter(Worker):
@@ -70,7 +71,7 @@ class Splitter(Worker):
     def tell(self, signal: Signal) -> None:
         if self._stopping:
             return
-        if not self.held or not isinstance(signal, Yielded | Checkpointed):
+        if not self.held or not isinstance(signal, _SPLITTING):
             super().tell(signal)
             return
         if self._save_at is None:
@@ -95,7 +96,7 @@ class Splitter(Worker):
         return max(0.0, min(wait, self._save_at - now))
 
     def succeeded(self, output: str) -> object:
-        if self._earlier.next() is not None:
+        if self._next_counted() is not None:
             raise _changed("fewer children than an earlier attempt did")
         self._writer.flush()
         return self.report(Event.SPLIT_DONE, pages=self._writer.take())
@@ -133,7 +134,7 @@ class Splitter(Worker):
                 self._start_over()
                 return
         self._yielded += 1
-        if (before := self._earlier.next()) is not None:
+        if (before := self._next_counted()) is not None:
             if not same_child(self.engine.values, entry, before, sets):
                 now, then = (f"{each.type} {each.input[:200]}" for each in (entry, before))
                 raise _changed(f"{now} where an earlier attempt yielded {then}")
@@ -145,6 +146,10 @@ class Splitter(Worker):
         if len(self._writer.sizes) >= _PAGES_PER_WRITE:
             self._save_pages()
 
+    def _next_counted(self) -> Entry | None:
+        """The child that an earlier attempt gave at this point, if it got this far."""
+        return self._earlier.next()
+
     def _start_over(self) -> None:
         """Stops the worker, to run it with no cursor. That is right whatever it does with one."""
         self._stopping = self._repeats = True
@@ -155,7 +160,7 @@ class Splitter(Worker):
     def _checkpoint(self, cursor: str) -> None:
         if self._began_alike and self._is_back_at(cursor):
             raise _changed("the children before `context.cursor` again")
-        replaying = self._earlier.next() is not None
+        replaying = self._next_counted() is not None
         page, place = self._earlier.position if replaying else self._writer.position
         if (page, place) < (self._saved.page, self._saved.place):
             return
