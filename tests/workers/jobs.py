@@ -22,6 +22,16 @@ PACKED = gzip.open(f"packed-{os.getpid()}.gz", "wt")  # noqa: SIM115
 held = []
 
 
+class Finalised:
+    def __del__(self, rename=os.rename, name=f"{os.getpid()}.finalised"):  # noqa: B008
+        rename(self.marker, name)
+
+
+finalised = Finalised()
+finalised.marker = f"{os.getpid()}.alive"
+Path(finalised.marker).touch()
+
+
 @functools.cache
 def opened_late():
     return Path("late.log").open("a")

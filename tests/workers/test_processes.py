@@ -99,6 +99,7 @@ def test_a_run_ends_its_workers_as_scripts_end(fanfold, on, count):
     )
     everything = list(range(count))
     assert numbers("lines.log") == numbers("held.log") == packed() == everything
+    assert list(Path().glob("*.finalised"))
     said = [line for line in done.stderr.splitlines() if "wrote" in line]
     assert sorted(said) == sorted(f"wrote {number}" for number in everything)
 

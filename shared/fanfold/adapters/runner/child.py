@@ -89,6 +89,11 @@ class _Worker:
             if self._app is None:
                 return  # the next attempt imports afresh
 
+    def unload(self) -> None:
+        """Lets Python finalise the app's objects at exit, which our references would prevent."""
+        self._app = None
+        gc.unfreeze()
+
     def ask_for_debugger(self, request: Request) -> Any:
         channel = self._channel
         if channel and channel.open and os.getpid() == self._pid:
@@ -104,7 +109,7 @@ class _Worker:
 
 def main(reference: str, descriptor: int, lifeline: int) -> None:
     os.set_inheritable(descriptor, False)
-    gc.freeze()  # so that a search for files, and the exit, look only at the app's objects
+    gc.freeze()  # so that a search for files looks only at the app's objects
     files = OpenFiles()
     files.watch()
     ending = Ending(files, lifeline)
@@ -112,6 +117,7 @@ def main(reference: str, descriptor: int, lifeline: int) -> None:
     debugger.install(worker.ask_for_debugger)
     worker.load(reference)
     worker.serve()
+    worker.unload()
     ending.begin()
 
 

@@ -108,7 +108,11 @@ class _Opener:
         self._note = note
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        file = self._opener(*arguments, **named)
+        try:
+            file = self._opener(*arguments, **named)
+        except Exception as error:
+            error.__traceback__ = None  # this frame would only puzzle whoever reads it
+            raise
         self._note(file)
         return file
 
