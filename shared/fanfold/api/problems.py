@@ -12,6 +12,7 @@ from fanfold.api.wire import render
 from fanfold.core.definitions import Model
 from fanfold.core.refusals import Conflict, Invalid, NotFound, Refusal, TooLarge
 from fanfold.engine.shell import Contended
+from fanfold.engine.store_failure import StoreFailed
 
 PROBLEM = "application/problem+json"
 
@@ -49,6 +50,7 @@ _STATUSES = {
     NotFound: 404,
     Conflict: 409,
     TooLarge: 413,
+    StoreFailed: 503,
 }
 
 
