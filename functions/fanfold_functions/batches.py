@@ -10,7 +10,7 @@ from aws_lambda_powertools.utilities.batch import (
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
-from fanfold.engine.delivery import deliver
+from fanfold.engine.outbox.dispatch import deliver
 from fanfold_functions.instance import Event, Instance
 from fanfold_functions.retries import backing_off, deliveries_of
 

@@ -3,9 +3,9 @@
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from fanfold.adapters.aws.queues import REASON
-from fanfold.engine.crontabs import bury_firing
-from fanfold.engine.dead_letters import bury
-from fanfold.engine.messages import Unreadable
+from fanfold.engine.crontabs.firings import bury_firing
+from fanfold.engine.outbox.poison_messages import bury
+from fanfold.engine.store.errors import Unreadable
 from fanfold_functions.batches import process
 from fanfold_functions.firings import firing_of
 from fanfold_functions.instance import Event, Handler, Instance

@@ -3,7 +3,7 @@
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from fanfold.adapters.aws.schedules import Firing
-from fanfold.engine.crontabs import fired
+from fanfold.engine.crontabs.firings import fired
 from fanfold_functions.batches import process
 from fanfold_functions.instance import Event, Handler, Instance
 

@@ -10,11 +10,11 @@ from fanfold.adapters.aws.clients import Clients
 from fanfold.adapters.aws.deployment import MANIFEST_FILE, Deployment
 from fanfold.adapters.aws.queues import SqsQueues
 from fanfold.adapters.aws.telemetry import Telemetry, publish
-from fanfold.adapters.aws.tracing import Tracing
+from fanfold.adapters.aws.xray import Tracing
 from fanfold.adapters.clock import SystemClock
 from fanfold.core.manifest import Manifest
 from fanfold.engine.engine import Engine
-from fanfold.engine.ports import Clock
+from fanfold.engine.store.ports import Clock
 
 BUNDLE = Path(__file__).parent.parent
 

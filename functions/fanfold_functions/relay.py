@@ -1,9 +1,9 @@
 """Sends the actions that each write to the state table added."""
 
 from fanfold.adapters.aws.stream import change_of, summary_of
-from fanfold.engine.messages import Unreadable
-from fanfold.engine.ports import Change
-from fanfold.engine.relay import relay
+from fanfold.engine.outbox.relay import relay
+from fanfold.engine.store.errors import Unreadable
+from fanfold.engine.store.ports import Change
 from fanfold_functions.instance import Event, Handler, Instance
 
 

@@ -1,7 +1,7 @@
 """Each minute, sends again what overdue rows still have pending."""
 
-from fanfold.engine.crontabs import declare
-from fanfold.engine.sweeper import sweep
+from fanfold.engine.crontabs.declarations import declare
+from fanfold.engine.outbox.sweeper import sweep
 from fanfold_functions.instance import Event, Handler, Instance
 
 _SECONDS = 45.0  # so that one sweep ends before the next begins

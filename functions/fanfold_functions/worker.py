@@ -4,8 +4,8 @@ import os
 
 from fanfold.adapters.aws.deployment import PoolVariables
 from fanfold.adapters.runner import SubprocessRunner
-from fanfold.engine.calls import Runner
-from fanfold.engine.delivery import deliver
+from fanfold.engine.outbox.dispatch import deliver
+from fanfold.engine.supervisor.protocol import Runner
 from fanfold_functions.instance import BUNDLE, Event, Handler, Instance
 from fanfold_functions.retries import backing_off, deliveries_of
 

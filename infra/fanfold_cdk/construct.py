@@ -13,7 +13,7 @@ from aws_cdk import aws_sns as sns
 from constructs import Construct
 
 from fanfold import App
-from fanfold.adapters.aws.tracing import REQUIREMENT as TRACER
+from fanfold.adapters.aws.xray import REQUIREMENT as TRACER
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.engine.settings import Settings
 from fanfold_cdk.api import Api, JwtIssuer, Throttle

@@ -8,8 +8,8 @@ from aws_cdk import aws_events as events
 from aws_cdk import aws_iam as iam
 
 from fanfold.adapters.aws.deployment import variable
-from fanfold.engine.ports import Index
 from fanfold.engine.settings import Settings
+from fanfold.engine.store.ports import Index
 from fanfold_cdk.code import Codes
 from fanfold_cdk.logs import Logs
 from fanfold_cdk.queues import Queues

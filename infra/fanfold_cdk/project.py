@@ -7,7 +7,7 @@ from pathlib import Path
 from fanfold import App
 from fanfold.core.manifest import Manifest
 from fanfold.core.refusals import Refusal
-from fanfold.sdk.loading import load_app, split_reference
+from fanfold.sdk.loader import load_app, split_reference
 from fanfold_cdk.errors import DeploymentError
 
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fanfold.client import Client
-    from fanfold.core.machine import State
-    from fanfold.core.views import Completion, WorkRequest
-    from fanfold.sdk.app import App, Child, ProcessType
+    from fanfold.core.process.machine import State
+    from fanfold.models.views import Completion, WorkRequest
+    from fanfold.sdk.app import App
     from fanfold.sdk.context import Context
     from fanfold.sdk.errors import PermanentError, RetryAfter
+    from fanfold.sdk.process_type import Child, ProcessType
 
 __all__ = [
     "App",
@@ -27,15 +28,15 @@ __all__ = [
 # Imported on first use: every Lambda and command passes through here, and needs few of them.
 _HOMES = {
     "App": "sdk.app",
-    "Child": "sdk.app",
+    "Child": "sdk.process_type",
     "Client": "client",
-    "Completion": "core.views",
+    "Completion": "models.views",
     "Context": "sdk.context",
     "PermanentError": "sdk.errors",
-    "ProcessType": "sdk.app",
+    "ProcessType": "sdk.process_type",
     "RetryAfter": "sdk.errors",
-    "State": "core.machine",
-    "WorkRequest": "core.views",
+    "State": "core.process.machine",
+    "WorkRequest": "models.views",
 }
 _MODULES = ("managers", "sources", "testing")
 

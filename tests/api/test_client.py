@@ -19,7 +19,7 @@ from werkzeug import Response
 from fanfold import Client
 from fanfold.api.server import Server
 from fanfold.client import ApiError, Unreachable
-from fanfold.client.signing import Signer
+from fanfold.client.signer import Signer
 from tests.api.jobs import Booking
 from tests.api.sites import local_site
 

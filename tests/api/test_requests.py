@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from fanfold.engine.shell import Contended
+from fanfold.engine.store.errors import Contended
 from tests.api.sites import TENANT, local_site
 
 

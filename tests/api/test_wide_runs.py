@@ -7,7 +7,7 @@ from unittest.mock import Mock, patch
 import pytest
 
 from fanfold.engine.engine import Engine
-from fanfold.engine.reading import overview
+from fanfold.engine.queries import overview
 from tests.api.sites import local_site
 
 WIDE = 100_000

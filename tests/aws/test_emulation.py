@@ -7,8 +7,9 @@ from botocore.exceptions import ClientError
 
 from fanfold import App
 from fanfold.emulation import MotoHome
-from fanfold.engine import queries, runs
-from fanfold.engine.ports import Key, Row
+from fanfold.engine.queries import tree
+from fanfold.engine.runs import commands
+from fanfold.engine.store.ports import Key, Row
 from fanfold.testing import Harness
 from tests.ministack.emulator import eventually
 
@@ -20,9 +21,9 @@ def test_it_counts_words_in_the_background_with_everything_delivered_twice(tmp_p
         (tmp_path / f"{number}.py").write_text("word " * number)
     with MotoHome(WORDCOUNT, workers=2, twice=True, stream_batch_size=1) as home:
         home.start()
-        run = runs.start(home.engine, "default", "folder", str(tmp_path))
-        eventually(lambda: queries.process(home.engine, "default", run.id).state.ended, "the run")
-        assert queries.process(home.engine, "default", run.id).output == 6
+        run = commands.start(home.engine, "default", "folder", str(tmp_path))
+        eventually(lambda: tree.process(home.engine, "default", run.id).state.ended, "the run")
+        assert tree.process(home.engine, "default", run.id).output == 6
 
 
 def test_each_pool_has_its_queue():

@@ -13,7 +13,7 @@ from fanfold.adapters.aws.deployment import Deployment
 from fanfold.adapters.aws.queues import FIRINGS
 from fanfold.adapters.aws.schedules import SCHEDULED_TIME, Firing
 from fanfold.emulation import MotoHome
-from fanfold.engine.ports import Envelope
+from fanfold.engine.store.ports import Envelope
 from fanfold.testing import Harness
 from fanfold_functions import worker
 from fanfold_functions.instance import Instance
@@ -112,7 +112,7 @@ def test_a_worker_lambda_imports_only_what_it_needs():
     script = "import sys, fanfold_functions.worker; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     modules = set(loaded.stdout.split())
-    assert "fanfold.engine.delivery" in modules
+    assert "fanfold.engine.outbox.dispatch" in modules
     slow = {"aws_lambda_powertools.utilities.batch", "aws_lambda_powertools.event_handler"}
     assert not modules & {*slow, "fanfold.api", "fanfold.sdk", "sqlite3"}
 

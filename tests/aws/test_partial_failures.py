@@ -12,8 +12,8 @@ from botocore.exceptions import ClientError
 
 from fanfold import App
 from fanfold.emulation import MotoHome
-from fanfold.engine.letters import SYSTEM_TENANT
-from fanfold.engine.ports import Envelope, Key, Row
+from fanfold.engine.store.dead_letters import SYSTEM_TENANT
+from fanfold.engine.store.ports import Envelope, Key, Row
 from fanfold.testing import Harness
 
 WIDTH = 250

@@ -3,10 +3,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fanfold import App
-from fanfold.core.crontab import CrontabRequest
 from fanfold.core.refusals import Conflict, Invalid, NotFound, TooLarge
-from fanfold.engine import crontabs, runs, triggers
+from fanfold.engine.crontabs import declarations, edits, firings, overlap
+from fanfold.engine.crontabs import rows as crontab_rows
+from fanfold.engine.crontabs import schedules as crontab_schedules
 from fanfold.engine.engine import Engine
+from fanfold.engine.queries import crontab_views, trigger_views
+from fanfold.engine.runs import commands
+from fanfold.engine.triggers import intake as triggers
+from fanfold.models.crontabs import CrontabRequest
 
 # Far enough off that only the test fires it.
 HOURLY = "cron(0 * * * ? 2150)"
@@ -67,14 +72,14 @@ class Desk:
         return next(iter(self.held.values())).payload
 
     def fire(self, time, payload=None):
-        trigger_id = crontabs.fired(self.engine, payload or self.payload, time)
+        trigger_id = firings.fired(self.engine, payload or self.payload, time)
         self.fanfold.home.drain()
         return trigger_id
 
     def deploy(self, app):
-        crontabs.declare(Engine(self.engine.ports, app.manifest(), self.engine.settings))
+        declarations.declare(Engine(self.engine.ports, app.manifest(), self.engine.settings))
         self.fanfold.home.drain()
-        return {each.name: each for each in self(crontabs.listing).items}
+        return {each.name: each for each in self(crontab_views.listing).items}
 
 
 @pytest.fixture
@@ -93,7 +98,7 @@ def outage():
 
 def test_a_repeated_firing_starts_one_run_that_leads_back_to_its_crontab(open_desk):
     desk = open_desk(reports(), twice=True)
-    saved = desk(crontabs.create, request(headers={"X-Team": "ops"}), actor="ada", tenant="acme")
+    saved = desk(edits.create, request(headers={"X-Team": "ops"}), actor="ada", tenant="acme")
     assert saved.next_fire_times == [hour(n) for n in range(5)]
     assert (saved.version, saved.updated_by, saved.declared) == (1, "ada", False)
 
@@ -104,41 +109,41 @@ def test_a_repeated_firing_starts_one_run_that_leads_back_to_its_crontab(open_de
 
     _, first = desk.fanfold.as_tenant("acme").runs()
     assert (first.output, first.trigger_id) == ("emea", trigger_id)
-    trigger = desk(triggers.get, trigger_id, tenant="acme")
+    trigger = desk(trigger_views.get, trigger_id, tenant="acme")
     assert (trigger.crontab_id, trigger.trigger_time) == (saved.id, hour(0))
     assert trigger.trigger_context["cronExpression"] == HOURLY
     assert trigger.headers == {"x-team": "ops"}
 
 
 def test_the_home_fires_a_crontab_at_the_times_that_it_showed(desk):
-    saved = desk(crontabs.create, request("rate(10 minutes)"))
+    saved = desk(edits.create, request("rate(10 minutes)"))
     desk.fanfold.advance(25 * 60)
-    fired = desk(triggers.listing, source_id=saved.id).items
+    fired = desk(trigger_views.listing, source_id=saved.id).items
     assert sorted(trigger.trigger_time for trigger in fired) == saved.next_fire_times[:2]
     assert len(desk.fanfold.runs()) == 2
 
 
 def test_the_scheduler_follows_edits_pauses_and_deletion(desk):
-    saved = desk(crontabs.create, request("0 9 1 * MON"))
+    saved = desk(edits.create, request("0 9 1 * MON"))
     assert desk.expressions == ["cron(0 9 1 * ? *)", "cron(0 9 ? * MON *)"]
     assert len({schedule.payload for schedule in desk.held.values()}) == 1
-    desk(crontabs.replace, saved.id, request(DAILY))
+    desk(edits.replace, saved.id, request(DAILY))
     assert desk.expressions == [DAILY]
-    desk(crontabs.replace, saved.id, request(DAILY, enabled=False))
+    desk(edits.replace, saved.id, request(DAILY, enabled=False))
     assert desk.expressions == []
-    desk(crontabs.replace, saved.id, request(DAILY))
+    desk(edits.replace, saved.id, request(DAILY))
     assert desk.expressions == [DAILY]
-    desk(crontabs.delete, saved.id)
+    desk(edits.delete, saved.id)
     assert desk.expressions == []
-    assert desk(crontabs.listing).items == []
+    assert desk(crontab_views.listing).items == []
     with pytest.raises(NotFound):
-        desk(crontabs.get, saved.id)
+        desk(crontab_views.get, saved.id)
 
 
 def test_a_scheduler_failure_during_a_save_heals_without_help(desk):
     desk.before_call = outage
-    saved = desk(crontabs.create, request())
-    seen = desk(crontabs.get, saved.id)
+    saved = desk(edits.create, request())
+    seen = desk(crontab_views.get, saved.id)
     assert not seen.synced
     assert "Scheduler is down" in seen.sync_error
 
@@ -147,22 +152,22 @@ def test_a_scheduler_failure_during_a_save_heals_without_help(desk):
 
     desk.before_call = lambda: None
     desk.fanfold.advance(200)
-    seen = desk(crontabs.get, saved.id)
+    seen = desk(crontab_views.get, saved.id)
     assert (seen.synced, seen.sync_error, desk.expressions) == (True, None, [HOURLY])
     assert desk.fanfold.dead_letters() == []
 
 
 def test_a_slow_sync_that_lands_after_a_newer_one_is_corrected(desk):
     engine = desk.engine
-    saved = crontabs.create(engine, "default", request())
+    saved = edits.create(engine, "default", request())
 
     def stall_while_another_sync_finishes():
         desk.before_call = lambda: None
-        crontabs.replace(engine, "default", saved.id, request(DAILY))
-        stored, _ = crontabs.rows.find(engine, "default", saved.id)
+        edits.replace(engine, "default", saved.id, request(DAILY))
+        stored, _ = crontab_rows.find(engine, "default", saved.id)
         with pytest.MonkeyPatch.context() as later:
             later.setattr(engine.clock, "now", lambda: stored.state.work.at + 1)
-            crontabs.sync(engine, stored, stored.state.work.turn)
+            crontab_schedules.sync(engine, stored, stored.state.work.turn)
         overtaken.extend(desk.expressions)
 
     overtaken = []
@@ -172,15 +177,15 @@ def test_a_slow_sync_that_lands_after_a_newer_one_is_corrected(desk):
 
 
 def test_a_stray_schedule_starts_nothing_and_is_put_right(desk):
-    saved = desk(crontabs.create, request())
+    saved = desk(edits.create, request())
     stray, payload = dict(desk.held), desk.payload
-    desk(crontabs.replace, saved.id, request(DAILY))
+    desk(edits.replace, saved.id, request(DAILY))
     desk.held.update(stray)
     assert desk.fire(hour(1), payload) is None
     assert desk.expressions == [DAILY]
     assert desk.fire(hour(24), payload)  # a time that the new expression has too
 
-    desk(crontabs.delete, saved.id)
+    desk(edits.delete, saved.id)
     desk.held.update(stray)
     assert desk.fire(hour(48), payload) is None
     assert desk.expressions == []
@@ -198,17 +203,17 @@ def test_skip_waits_for_the_run_and_its_successors_without_the_index(
     app.process("publish", leaf=True, external=True, after=followed, when="always")
     desk = open_desk(app)
     fanfold = desk.fanfold
-    saved = desk(crontabs.create, request(process="feed", overlap="SKIP"))
-    monkeypatch.setattr(crontabs.overlap, "_indexed", lambda *_: [])
+    saved = desk(edits.create, request(process="feed", overlap="SKIP"))
+    monkeypatch.setattr(overlap, "_indexed", lambda *_: [])
 
-    assert crontabs.fired(desk.engine, desk.payload, hour(0))
+    assert firings.fired(desk.engine, desk.payload, hour(0))
     assert desk.fire(hour(1)) is None  # the trigger was not delivered yet
     assert desk.fire(hour(2)) is None  # the run is under way
 
     (run,) = fanfold.runs()
     (child,) = fanfold.children(run)
     with monkeypatch.context() as held_up:
-        held_up.setattr("fanfold.engine.completions.start_successors", fail_for(followed))
+        held_up.setattr("fanfold.engine.runs.completions.start_successors", fail_for(followed))
         fanfold.report(child, "doneSuccessfully")
         assert fanfold.process(run).state.ended
         assert fanfold.runs(process_type="publish") == []
@@ -220,7 +225,7 @@ def test_skip_waits_for_the_run_and_its_successors_without_the_index(
     fanfold.report(started[0], "doneSuccessfully")
     assert desk.fire(hour(4)) is None
     assert desk.fire(hour(5))
-    assert desk(crontabs.get, saved.id).last_skipped_at == hour(4)
+    assert desk(crontab_views.get, saved.id).last_skipped_at == hour(4)
 
 
 def fail_for(process_type):
@@ -235,15 +240,15 @@ def test_skip_sees_a_run_that_was_started_under_the_triggers_id(open_desk):
     app = reports()
     app.process("approval", leaf=True, external=True)
     desk = open_desk(app)
-    desk(crontabs.create, request(overlap="SKIP"))
-    approval = desk(runs.start, "approval", trigger_id=desk.fire(hour(0)))
+    desk(edits.create, request(overlap="SKIP"))
+    approval = desk(commands.start, "approval", trigger_id=desk.fire(hour(0)))
     assert desk.fire(hour(1)) is None
     desk.fanfold.report(approval, "doneSuccessfully")
     assert desk.fire(hour(2))
 
 
 def test_a_firing_that_failed_halfway_starts_its_run_when_it_comes_again(desk, monkeypatch):
-    desk(crontabs.create, request(overlap="SKIP"))
+    desk(edits.create, request(overlap="SKIP"))
     with monkeypatch.context() as broken:
         broken.setattr(triggers, "submit", lambda *_, **__: outage())
         with pytest.raises(ConnectionError):
@@ -254,21 +259,21 @@ def test_a_firing_that_failed_halfway_starts_its_run_when_it_comes_again(desk, m
 
 
 def test_firing_by_hand_works_while_paused_and_is_new_each_time(desk):
-    saved = desk(crontabs.create, request(enabled=False))
-    fired = [desk(crontabs.fire_now, saved.id) for _ in range(2)]
+    saved = desk(edits.create, request(enabled=False))
+    fired = [desk(firings.fire_now, saved.id) for _ in range(2)]
     assert sorted(run.trigger_id for run in desk.fanfold.runs()) == sorted(fired)
-    assert desk(crontabs.get, saved.id).last_trigger_id == fired[1]
+    assert desk(crontab_views.get, saved.id).last_trigger_id == fired[1]
 
 
 def test_an_edit_cannot_overwrite_one_that_it_has_not_seen(desk):
-    saved = desk(crontabs.create, request("rate(30 days)"))
+    saved = desk(edits.create, request("rate(30 days)"))
     desk.fanfold.advance(61)
     for _ in range(2):
-        edited = desk(crontabs.replace, saved.id, request("rate(30 days)", name="new"), 1, "bo")
+        edited = desk(edits.replace, saved.id, request("rate(30 days)", name="new"), 1, "bo")
     assert (edited.version, edited.updated_by) == (2, "bo")
     assert edited.next_fire_times == saved.next_fire_times  # a rate keeps its beat
     with pytest.raises(Conflict, match="now at version 2"):
-        desk(crontabs.replace, saved.id, request(), 1)
+        desk(edits.replace, saved.id, request(), 1)
 
 
 def test_what_could_never_work_is_refused_and_not_stored(desk):
@@ -282,28 +287,28 @@ def test_what_could_never_work_is_refused_and_not_stored(desk):
         ({"event_name": "Tick", "payload": "x" * 200_000}, TooLarge, "past the limit"),
     ]:
         with pytest.raises(refusal, match=reason):
-            desk(crontabs.create, request(**fields))
-    assert desk(crontabs.listing).items == []
+            desk(edits.create, request(**fields))
+    assert desk(crontab_views.listing).items == []
 
 
 def test_the_largest_payload_fits_a_row(desk):
-    payload = "\\" * (crontabs.editing.MAX_PAYLOAD_BYTES // 2 - 1)
-    saved = desk(crontabs.create, request(event_name="Tick", payload=payload))
-    assert desk(crontabs.get, saved.id).payload == payload
+    payload = "\\" * (edits.MAX_PAYLOAD_BYTES // 2 - 1)
+    saved = desk(edits.create, request(event_name="Tick", payload=payload))
+    assert desk(crontab_views.get, saved.id).payload == payload
 
 
 def test_a_tenant_pages_through_its_own_crontabs_only(desk):
-    ids = [desk(crontabs.create, request(name=f"n{n}")).id for n in range(3)]
-    first = desk(crontabs.listing, 2)
-    rest = desk(crontabs.listing, 2, first.next)
+    ids = [desk(edits.create, request(name=f"n{n}")).id for n in range(3)]
+    first = desk(crontab_views.listing, 2)
+    rest = desk(crontab_views.listing, 2, first.next)
     assert [each.id for each in first.items + rest.items] == ids[::-1]
 
-    assert desk(crontabs.listing, 2, first.next, tenant="acme").items == []
-    for operation in (crontabs.get, crontabs.delete, crontabs.fire_now):
+    assert desk(crontab_views.listing, 2, first.next, tenant="acme").items == []
+    for operation in (crontab_views.get, edits.delete, firings.fire_now):
         with pytest.raises(NotFound):
             desk(operation, ids[0], tenant="acme")
     with pytest.raises(NotFound):
-        desk(crontabs.replace, ids[0], request(), tenant="acme")
+        desk(edits.replace, ids[0], request(), tenant="acme")
 
 
 def declaring(**expressions):
@@ -314,15 +319,15 @@ def declaring(**expressions):
 
 
 def test_declared_crontabs_follow_the_code_and_keep_a_pause(desk):
-    desk(crontabs.create, request("cron(0 5 * * ? 2150)", name="by hand"))
+    desk(edits.create, request("cron(0 5 * * ? 2150)", name="by hand"))
     nightly = desk.deploy(declaring(nightly=HOURLY, other=DAILY))["nightly"]
     assert nightly.declared
     assert len(desk.held) == 3
     with pytest.raises(Conflict, match="declared in code"):
-        desk(crontabs.replace, nightly.id, request(DAILY))
+        desk(edits.replace, nightly.id, request(DAILY))
     with pytest.raises(Conflict, match="declared in code"):
-        desk(crontabs.delete, nightly.id)
-    desk(crontabs.replace, nightly.id, request(enabled=False))
+        desk(edits.delete, nightly.id)
+    desk(edits.replace, nightly.id, request(enabled=False))
 
     stored = desk.deploy(declaring(nightly=DAILY))
     assert set(stored) == {"by hand", "nightly"}

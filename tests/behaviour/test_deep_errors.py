@@ -1,8 +1,8 @@
 import pytest
 
 from fanfold import App
-from fanfold.engine import queries
-from fanfold.engine.reading.overview import causes
+from fanfold.engine.queries import tree
+from fanfold.engine.queries.overview import causes
 from fanfold.testing import Harness
 
 app = App("recursion")
@@ -18,7 +18,7 @@ def deeper(widths):
 def test_the_first_answer_reaches_the_deepest_error(home):
     fanfold = home(app, max_depth=12)
     run = fanfold.run(level, [])
-    (error,) = queries.errors(fanfold.engine, run.tenant, run.id).items
+    (error,) = tree.errors(fanfold.engine, run.tenant, run.id).items
     assert "max_depth" in error.message
     assert [cause.example for cause in causes(fanfold.engine, run.tenant, run.id).items] == [error]
 
@@ -27,8 +27,8 @@ def test_the_first_answer_reaches_the_deepest_error(home):
 def test_cursors_lead_through_every_error_of_a_deep_tree(widths, depth, count):
     with Harness.of(app, max_depth=depth) as fanfold:
         run = fanfold.run(level, widths)
-        pages = [queries.errors(fanfold.engine, run.tenant, run.id, limit=1)]
+        pages = [tree.errors(fanfold.engine, run.tenant, run.id, limit=1)]
         while cursor := pages[-1].next:
-            pages.append(queries.errors(fanfold.engine, run.tenant, run.id, limit=1, cursor=cursor))
+            pages.append(tree.errors(fanfold.engine, run.tenant, run.id, limit=1, cursor=cursor))
     assert len({error.process_id for page in pages for error in page.items}) == count
     assert len(pages) <= count + 1

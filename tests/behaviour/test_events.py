@@ -5,8 +5,10 @@ import pytest
 
 from fanfold import App, Completion, Context, PermanentError, WorkRequest
 from fanfold.core.refusals import Conflict, Invalid
-from fanfold.core.requests import TriggerRequest
-from fanfold.engine import runs, triggers
+from fanfold.engine.queries import trigger_views
+from fanfold.engine.runs import commands
+from fanfold.engine.triggers import intake
+from fanfold.models.requests import TriggerRequest
 from tests.behaviour.jobs import codes, flat, raising
 
 
@@ -76,11 +78,11 @@ def test_a_key_never_starts_anything_again_even_after_its_trigger_expired(home):
     request = TriggerRequest(
         event_id="ProcessCreate", payload={"processDefName": "leaf", "args": 1}, idempotency_key="k"
     )
-    first = triggers.submit(harness.engine, "default", request)
+    first = intake.submit(harness.engine, "default", request)
     assert [run.trigger_id for run in harness.runs()] == [first]
 
     harness.advance(3600)
-    assert triggers.submit(harness.engine, "default", request) == first
+    assert intake.submit(harness.engine, "default", request) == first
     assert harness.runs() == []
 
 
@@ -102,7 +104,7 @@ def test_a_dead_trigger_is_a_dead_letter_that_can_be_replayed(home):
     letters = {letter.subject: letter for letter in harness.dead_letters()}
     mended.append(True)
     harness.replay(letters[failing.id])
-    assert triggers.get(harness.engine, "default", failing.id).status == "DONE"
+    assert trigger_views.get(harness.engine, "default", failing.id).status == "DONE"
     assert [letter.subject for letter in harness.dead_letters()] == [nobody.id]
 
 
@@ -134,7 +136,7 @@ def test_subscribers_get_the_completions_that_they_name(home):
 def test_a_run_keeps_the_definitions_that_it_started_with(home):
     job = flat(lambda i, context: context.config["v"], leaf={"config": {"v": 1}})
     harness = home(job.app)
-    early = runs.start(harness.engine, "default", "root", 1)
+    early = commands.start(harness.engine, "default", "root", 1).id
     harness.configure("leaf", config={"v": 2})
 
     assert (harness.run("root", 1).output, harness.wait(early).output) == ([2], [1])

@@ -5,7 +5,7 @@ import pytest
 
 from fanfold import App, Context, PermanentError, RetryAfter
 from fanfold.core.refusals import Conflict, NotFound
-from fanfold.engine import queries
+from fanfold.engine.queries import tree as queries
 from tests.behaviour.jobs import codes, flat, raising, take_time, tree
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from fanfold import PermanentError, RetryAfter
 from fanfold.core.refusals import Conflict
-from fanfold.engine import runs
+from fanfold.engine.runs import commands
 from tests.behaviour.jobs import codes, flat, raising, tree
 
 LATER = RetryAfter(86_400)
@@ -34,7 +34,7 @@ def test_a_running_worker_sees_its_cancel(home):
 
     def execute(i, context):
         seen.append(context.cancelled)
-        runs.cancel(harness.engine, "default", context.process_id)
+        commands.cancel(harness.engine, "default", context.process_id)
         harness.home.clock.shift += 2
         seen.append(context.cancelled)
         return "too late"

@@ -7,8 +7,10 @@ from fanfold import RetryAfter
 from fanfold.core.process.results import Announce, LendPage
 from fanfold.core.refusals import Conflict
 from fanfold.core.tally import ReportPage, RunRange, StartChild
-from fanfold.engine import dead_letters, keys, routes, runs
-from fanfold.engine.letters import SYSTEM_TENANT
+from fanfold.engine.outbox import poison_messages, routes
+from fanfold.engine.runs import commands
+from fanfold.engine.store import keys
+from fanfold.engine.store.dead_letters import SYSTEM_TENANT
 from tests.behaviour.jobs import codes, flat, raising
 
 
@@ -114,7 +116,7 @@ def test_the_sweeper_sends_a_lost_message_again(home):
     [table] = [table for table in routes.ROUTES.values() if RunRange in table]
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(table, RunRange, routes.Route(lambda task: None))
-        run = runs.start(harness.engine, "default", "root", 5)
+        run = commands.start(harness.engine, "default", "root", 5).id
         assert harness.process(run).state == "SUB_PROCESSES_PENDING"
 
     harness.advance(130)
@@ -123,7 +125,7 @@ def test_the_sweeper_sends_a_lost_message_again(home):
 
 def test_a_message_that_cannot_be_read_is_kept(home):
     harness = home(flat().app).as_tenant(SYSTEM_TENANT)
-    dead_letters.bury(harness.engine, '{"format": 99}', "It is from the future.")
+    poison_messages.bury(harness.engine, '{"format": 99}', "It is from the future.")
 
     [letter] = harness.dead_letters()
     with pytest.raises(Conflict, match="still cannot be read"):

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 import pytest
 
 from fanfold import App, Context, PermanentError, State
-from fanfold.core.machine import Event
+from fanfold.core.process.machine import Event
 from fanfold.core.refusals import NotFound
-from fanfold.core.requests import WorkerReport
-from fanfold.engine import queries, reports
+from fanfold.engine.queries import tree as queries
+from fanfold.engine.runs import reports
+from fanfold.models.requests import WorkerReport
 from tests.behaviour.jobs import codes, flat, raising, take_time, tree
 
 

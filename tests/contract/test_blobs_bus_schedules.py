@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fanfold.engine.ports import Schedule
+from fanfold.engine.store.ports import Schedule
 
 HOUR = 3_600
 

@@ -1,6 +1,6 @@
 from fanfold.core.manager import Action
-from fanfold.engine.messages import Message, outbox_of
-from fanfold.engine.ports import MAX_DELAY, Envelope, Key, Row
+from fanfold.engine.store.messages import Message, outbox_of
+from fanfold.engine.store.ports import MAX_DELAY, Envelope, Key, Row
 
 
 def test_every_message_arrives_in_its_queue(world, ports):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from botocore.exceptions import ClientError
 
-from fanfold.engine.ports import MAX_ROW_BYTES, Index, Key, Row, Stale
+from fanfold.engine.store.ports import MAX_ROW_BYTES, Index, Key, Row, Stale
 
 KEY = Key("acme#p", "s")
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from fanfold.core.attempts import Claim, Fault, Policy
 from fanfold.core.failures import Code, Failure
-from fanfold.core.machine import Event, State
 from fanfold.core.pages import Scope
 from fanfold.core.process.family import Count
+from fanfold.core.process.machine import Event, State
 from fanfold.core.process.results import Begin, NewPages, PageCounted, Report, Stop, TakeSplit
 from fanfold.core.process.rules import MANAGER, reportable
 from fanfold.core.process.state import Process, Terms

@@ -8,7 +8,8 @@ from fanfold.adapters.local.home import LocalHome
 from fanfold.costs.boundary import tapped
 from fanfold.costs.homes import metered
 from fanfold.emulation import MotoHome
-from fanfold.engine import queries, runs
+from fanfold.engine.queries import tree
+from fanfold.engine.runs import commands
 from fanfold.sdk.inline import InlineRunner
 from tests.costs.scenarios import Figures, sum_of, tree_app
 from tests.costs.trace import Trace
@@ -47,8 +48,8 @@ def locally(leaves, input_bytes=0):
 
 def _run(home, leaves, trace):
     with metered(home) as meter:
-        run = runs.start(home.engine, "default", "tree", [leaves])
+        run = commands.start(home.engine, "default", "tree", [leaves])
         home.drain()
-    assert queries.process(home.engine, "default", run.id).output == sum_of([leaves])
+    assert tree.process(home.engine, "default", run.id).output == sum_of([leaves])
     assert not meter.unpriced
     return Figures(leaves, meter, trace)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import prod
 
 from fanfold import App
-from fanfold.core.machine import State
+from fanfold.core.process.machine import State
 from fanfold.costs.meter import Meter
 from fanfold.costs.prices import GB_SECOND, HOURS_A_MONTH, Charge
 from tests.costs.model import figures

@@ -14,7 +14,7 @@ from fanfold.costs.invocations import invocation, output_metered
 from fanfold.costs.meter import Meter
 from fanfold.costs.prices import Charge
 from fanfold.emulation import MotoHome
-from fanfold.engine.ports import Envelope, Index, Key, Row, Stale
+from fanfold.engine.store.ports import Envelope, Index, Key, Row, Stale
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 from fanfold.adapters.aws.items import OUTBOX, key_of
 from fanfold.core.queues import Transition
-from fanfold.engine.messages import Message
+from fanfold.engine.store.messages import Message
 
 _hops = ContextVar("hops", default=0)
 

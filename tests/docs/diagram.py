@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from fanfold.core.machine import diagram
+from fanfold.core.process.machine import diagram
 
 PAGE = Path(__file__).parents[2] / "docs" / "concepts.md"
 

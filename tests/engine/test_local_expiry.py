@@ -3,10 +3,10 @@ import pytest
 from fanfold import App
 from fanfold.adapters.clock import SkippingClock
 from fanfold.adapters.local.home import LocalHome
-from fanfold.engine import keys
-from fanfold.engine.reading.finding import find
+from fanfold.engine.runs.lookup import find
 from fanfold.engine.settings import Settings
-from fanfold.engine.values import blob_name
+from fanfold.engine.store import keys
+from fanfold.engine.store.values import blob_name
 from fanfold.sdk.inline import InlineRunner
 from fanfold.testing import Harness
 

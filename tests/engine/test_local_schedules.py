@@ -5,7 +5,7 @@ from fanfold.adapters.clock import ShiftedClock
 from fanfold.adapters.local.database import Database
 from fanfold.adapters.local.home import LocalHome
 from fanfold.adapters.local.schedules import LocalSchedules
-from fanfold.engine.ports import Schedule
+from fanfold.engine.store.ports import Schedule
 from fanfold.sdk.inline import InlineRunner
 from fanfold.testing import Harness
 

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from fanfold import PermanentError
-from fanfold.engine import queries, runs
+from fanfold.engine.queries import tree
+from fanfold.engine.runs import commands
 from fanfold.testing import Harness
 from tests.behaviour.jobs import flat
 
@@ -42,7 +43,7 @@ def test_80_000_leaves_that_fail_with_long_tracebacks_are_counted_exactly():
 
     with Harness.of(flat(execute).app) as harness:
         run = harness.run("root", 80_000)
-        last = queries.errors(harness.engine, "default", run.id, cursor="799.0", limit=1_000)
+        last = tree.errors(harness.engine, "default", run.id, cursor="799.0", limit=1_000)
 
         assert (run.num_errors, len(run.errors), harness.dead_letters()) == (80_000, 5, [])
     assert len(last.items[0].stack_trace) > 5_000
@@ -53,11 +54,11 @@ def test_cancelling_a_million_queued_leaves_costs_writes_by_the_open_page():
     job = flat()
     with Harness.of(job.app) as harness:
         home = harness.home
-        run = runs.start(harness.engine, "default", "root", 1_000_000)
+        run = commands.start(harness.engine, "default", "root", 1_000_000)
         home.handle(home.runners[0])  # the split, and no leaf
         while home.handle(None):
             pass
-        queued = queries.process(harness.engine, "default", run.id)
+        queued = tree.process(harness.engine, "default", run.id)
         assert (queued.num_sub_processes, queued.split_completed) == (1_000_000, True)
         writes = writes_of(harness)
 
@@ -65,7 +66,5 @@ def test_cancelling_a_million_queued_leaves_costs_writes_by_the_open_page():
 
         assert (run.state, run.cancelled, job.calls) == ("PROCESSED_WITH_ERRORS", True, [])
         assert writes.total() <= 3 * 100 + 2
-        [last] = queries.children(
-            harness.engine, "default", run.id, cursor="9999.99", limit=1
-        ).items
+        [last] = tree.children(harness.engine, "default", run.id, cursor="9999.99", limit=1).items
         assert last.cancelled

@@ -8,9 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fanfold import App, Context, PermanentError, RetryAfter
-from fanfold.core.crontab import CrontabRequest
-from fanfold.engine import crontabs
-from fanfold.engine.ports import FORMAT, Key
+from fanfold.engine.crontabs import edits
+from fanfold.engine.store.ports import FORMAT, Key
+from fanfold.models.crontabs import CrontabRequest
 from fanfold.testing import Harness
 
 FOLDER = Path(__file__).parent
@@ -58,7 +58,7 @@ def save():
             )
         payload = {"processDefName": "leaf", "args": 9}
         request = CrontabRequest(name="yearly", cron_expression="@yearly", payload=payload)
-        crontabs.create(acme.engine, "acme", request)
+        edits.create(acme.engine, "acme", request)
         acme.home.drain()
 
         ports, lines = acme.engine.ports, [{"time": acme.engine.clock.now()}]

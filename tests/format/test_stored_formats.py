@@ -3,9 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from fanfold.core.requests import TriggerRequest
-from fanfold.engine import crontabs, sweeper, triggers
-from fanfold.engine.ports import FORMAT, Index, Key, Row
+from fanfold.engine.outbox import sweeper
+from fanfold.engine.queries import crontab_views, trigger_views
+from fanfold.engine.store.ports import FORMAT, Index, Key, Row
+from fanfold.engine.triggers import intake
+from fanfold.models.requests import TriggerRequest
 from tests.format.sample import FOLDER, LARGE, app
 
 
@@ -47,6 +49,6 @@ def test_what_each_format_stored_opens_and_finishes(fanfold, version):
     [letter] = acme.dead_letters()
     acme.replay(letter)
     again = TriggerRequest(event_id="Ping", idempotency_key="ping")
-    assert triggers.submit(acme.engine, "acme", again) == letter.subject
-    assert triggers.get(acme.engine, "acme", letter.subject).status == "DONE"
-    assert [each.name for each in crontabs.listing(acme.engine, "acme").items] == ["yearly"]
+    assert intake.submit(acme.engine, "acme", again) == letter.subject
+    assert trigger_views.get(acme.engine, "acme", letter.subject).status == "DONE"
+    assert [each.name for each in crontab_views.listing(acme.engine, "acme").items] == ["yearly"]

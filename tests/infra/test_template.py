@@ -16,8 +16,8 @@ from aws_cdk import aws_sns as sns
 from fanfold.api.routes import RESOURCES
 from fanfold.core.definitions import LAMBDA_TIMEOUT
 from fanfold.core.queues import Transition
-from fanfold.engine.ports import Index
 from fanfold.engine.settings import Settings
+from fanfold.engine.store.ports import Index
 from fanfold_cdk import DeploymentError, Fanfold, FanfoldStack, JwtIssuer, Pool
 from tests.infra.synthesis import CONTEXT, WORDCOUNT, Template, listed, new_app
 

@@ -7,8 +7,8 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from fanfold.engine import sweeper
-from fanfold.engine.ports import Index, Key, Row
+from fanfold.engine.outbox import sweeper
+from fanfold.engine.store.ports import Index, Key, Row
 from fanfold.testing import Harness
 from tests.managers.desk import orders_stored_as
 

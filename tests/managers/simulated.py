@@ -8,10 +8,13 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from functools import cache
 
-from fanfold.core.instance_views import HandleRequest
-from fanfold.core.requests import TriggerRequest
-from fanfold.engine import dead_letters, queries, triggers
-from fanfold.engine.managers import requests, rows, showing
+from fanfold.engine.managers import requests, rows
+from fanfold.engine.outbox import poison_messages
+from fanfold.engine.queries import dead_letter_views, manager_views, tree
+from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import rows as trigger_rows
+from fanfold.models.managers import HandleRequest
+from fanfold.models.requests import TriggerRequest
 from tests.managers.desk import orders_stored_as
 from tests.simulation.checks import require
 from tests.simulation.cloud import Cloud
@@ -33,9 +36,9 @@ def heal(cloud):
     cloud.settle()
     cloud.calm()
     for tenant in TENANTS:
-        for letter in dead_letters.listing(cloud.engine, tenant, limit=1_000).items:
+        for letter in dead_letter_views.listing(cloud.engine, tenant, limit=1_000).items:
             require(any(excuse in letter.reason for excuse in EXCUSES), "Unexpected:", letter)
-            dead_letters.replay(cloud.engine, tenant, letter.id)
+            poison_messages.replay(cloud.engine, tenant, letter.id)
     cloud.settle()
 
 
@@ -68,14 +71,14 @@ class Day:
                 payload=asdict(shop.Payment(order_id, reference, 600 // parts)),
                 idempotency_key=f"{order_id} {reference}",
             )
-            self._call(tenant, moment, triggers.submit, payment)
+            self._call(tenant, moment, intake.submit, payment)
         for request in (requests.poll, requests.delete_snapshot):
             if rng.random() < 0.3:
                 self.polls[tenant] += request is requests.poll
                 self._call(tenant, moment, request, "order", order_id)
 
     def check(self, tenant, order_id):
-        order = showing.instance(self.engine, tenant, "order", order_id)
+        order = manager_views.instance(self.engine, tenant, "order", order_id)
         decided, story = self.decided[tenant, order_id], order.views["story"]
         require(order.state["stage"] in ("shipped", "refunded"), "An order hangs:", order)
         require(not order.pending, "An action hangs:", order)
@@ -86,11 +89,11 @@ class Day:
         require(story.count("refunded") == refunded, "Refunds differ:", order)
         require(len(story) == order.num_events, "A view missed an event:", order)
         if self.storage == "events":
-            events = showing.events(self.engine, tenant, "order", order_id, limit=1_000).items
+            events = manager_views.events(self.engine, tenant, "order", order_id, limit=1_000).items
             saved = [event.type for each in decided for event in each.events]
             require([each.type for each in events] == saved, "An event is lost:", events, saved)
             require([each.number for each in events] == list(range(1, len(story) + 1)), events)
-        runs = queries.runs(self.engine, tenant).items
+        runs = tree.runs(self.engine, tenant).items
         shipments = sum(run.description == f"order {order_id}" for run in runs)
         require(shipments == ("shipped" in story or "not shipped" in story), "Runs:", runs)
 
@@ -106,8 +109,8 @@ class Day:
         self.cloud.call(tenant, call, after=after, tries=100)
 
     def _on_write(self, old, row):
-        if row.kind == triggers.TRIGGER.name and old is None:
-            trigger = triggers.TRIGGER.decode(row).state
+        if row.kind == trigger_rows.TRIGGER.name and old is None:
+            trigger = trigger_rows.TRIGGER.decode(row).state
             self.handed_over[trigger.tenant, trigger.event_id] += 1
         elif row.kind == rows.INSTANCE.name:
             instance = rows.INSTANCE.decode(row).state
@@ -129,7 +132,7 @@ def simulate(seed):
         return [
             each.state["stage"]
             for tenant in TENANTS
-            for each in showing.instances(day.engine, tenant, "order").items
+            for each in manager_views.instances(day.engine, tenant, "order").items
         ]
 
 

@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fanfold import App, Context, RetryAfter
-from fanfold.core.instance_views import HandleRequest
-from fanfold.engine import triggers
-from fanfold.engine.managers import deliveries, requests, showing
+from fanfold.engine.managers import deliveries, requests
+from fanfold.engine.queries import manager_views
+from fanfold.engine.triggers import rows
 from fanfold.managers import Decider, Delay, Run, Saga
+from fanfold.models.managers import HandleRequest
 from tests.managers.desk import DESK, Add, Drop, Office, Want
 
 
@@ -81,12 +82,12 @@ def test_an_attempt_under_way_gives_its_result_though_its_action_is_withdrawn(fa
     office = Office("state", rules)
 
     def deliver(trigger_id):
-        stored = engine.shell.load(triggers.TRIGGER, triggers.key_of("default", trigger_id))
+        stored = engine.shell.load(rows.TRIGGER, rows.key_of("default", trigger_id))
         deliveries.deliver(engine, stored, stored.state.work.turn, harness.home.runners[0])
 
     @office.desks.action
     def post(mail: Mail, context: Context):
-        [action] = showing.instance(engine, "default", "desk", "a").pending
+        [action] = manager_views.instance(engine, "default", "desk", "a").pending
         withdrawal = HandleRequest(type="Add", data={"desk": "a", "amounts": [1]})
         deliver(requests.handle(engine, "default", "desk", withdrawal))
         deliver(action.trigger_id)  # as the sweeper would, if a renewal came late

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from fanfold import App
-from fanfold.engine.ports import Key, Row
+from fanfold.engine.store.ports import Key, Row
 from fanfold.managers import ProcessManager, Run, View, stored
 from tests.managers.desk import DESK, Add, Desk, Office, Want, redeploy
 

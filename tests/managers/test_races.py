@@ -5,11 +5,12 @@ from math import ceil
 import pytest
 
 from fanfold.core import instance
-from fanfold.core.instance_views import HandleRequest
-from fanfold.engine import triggers
-from fanfold.engine.managers import deliveries, requests, rows, showing
-from fanfold.engine.messages import Unreadable
+from fanfold.engine.managers import deliveries, requests, rows
+from fanfold.engine.queries import manager_views
+from fanfold.engine.store.errors import Unreadable
+from fanfold.engine.triggers import endings
 from fanfold.managers import Decider, Saga
+from fanfold.models.managers import HandleRequest
 from tests.managers.desk import Add, Chore, Desk, Office, evolve, ingest
 from tests.managers.simulated import heal, simulate
 from tests.simulation.cloud import Cloud
@@ -37,7 +38,10 @@ def race(office, racers, faults, seed=0):
             cloud.call("north", send, tries=100)
         heal(cloud)
         address = cloud.engine, "north", "desk", "a"
-        desk, events = showing.instance(*address), showing.events(*address, limit=1_000).items
+        desk, events = (
+            manager_views.instance(*address),
+            manager_views.events(*address, limit=1_000).items,
+        )
     if (desk.num_events, desk.state["total"]) != (racers, sum(range(racers))):
         raise Violation(f"Of {racers} results, {desk.num_events} applied.")
     return [event.data["amount"] for event in events], sizes
@@ -79,7 +83,7 @@ def test_50_results_race_in_real_threads(fanfold, storage):
 
 
 def no_receipt(patch):
-    patch.setattr(triggers, "settle", lambda *_: None)
+    patch.setattr(endings, "settle", lambda *_: None)
 
 
 def no_second_look_at_the_lease(patch):

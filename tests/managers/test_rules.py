@@ -116,7 +116,7 @@ def test_models_enums_and_discriminated_unions_come_back_as_they_went_in(fanfold
 
 def test_an_app_with_no_managers_does_not_import_their_side_of_the_sdk():
     script = (
-        "import sys, fanfold.sdk.performing; fanfold.App('a').manifest(); "
+        "import sys, fanfold.sdk.performer; fanfold.App('a').manifest(); "
         "assert not [name for name in sys.modules if 'managers' in name or 'deciders' in name]"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from fanfold.scaffold import generate
-from fanfold.sdk.loading import load_app
+from fanfold.sdk.loader import load_app
 
 DEFINITIONS = Path(__file__).with_name("defs.json")
 CRONTABS = Path(__file__).with_name("crontabs.json")

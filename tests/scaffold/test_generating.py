@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from fanfold.api.server import serve
 from fanfold.core.refusals import Invalid
-from fanfold.engine import crontabs as stored
+from fanfold.engine.queries import crontab_views as stored
 from fanfold.scaffold import generate
 from fanfold.testing import run
 from tests.scaffold.projects import (

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fanfold import App, Context, testing
 from fanfold.core.refusals import Invalid
-from fanfold.sdk.loading import load_app
+from fanfold.sdk.loader import load_app
 
 JSON = st.recursive(
     st.none()

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from fanfold.core.process.state import Process
-from fanfold.engine import keys, queries, triggers
-from fanfold.engine.kinds import PROCESS, TALLY
+from fanfold.engine.queries import tree, trigger_views
+from fanfold.engine.store import keys
+from fanfold.engine.store.kinds import PROCESS, TALLY
 from tests.simulation.kernel import Violation
 from tests.simulation.trees import FOLLOWERS, NARROW, TENANTS, World
 
@@ -78,7 +79,7 @@ class Checker:
     def _check(self, healed):
         world, successors, by_trigger = self._world, Counter(), Counter()
         for tenant in TENANTS:
-            for run in self._all(queries.runs, tenant):
+            for run in self._all(tree.runs, tenant):
                 require(run.tenant == tenant, "A run is listed for another tenant:", run.id)
                 require(run.state.ended, "A run hangs:", run)
                 if run.predecessor_id:
@@ -87,14 +88,14 @@ class Checker:
                 by_trigger[tenant, run.trigger_id] += 1
                 require(not healed or run.state == "PROCESSED", "A redrive did not heal", run)
                 errors = self._check_tree(tenant, run, run.redrives)
-                listed = Counter(e.process_id for e in self._all(queries.errors, tenant, run.id))
+                listed = Counter(e.process_id for e in self._all(tree.errors, tenant, run.id))
                 require(
                     self._abandoned or listed == Counter(errors), "Errors differ:", listed, errors
                 )
         require(successors == self._completions, "Successors:", successors, self._completions)
         require(set(by_trigger.values()) <= {1}, "A trigger started two runs.")
         for tenant, trigger_id in world.accepted.values():
-            dead = triggers.get(self._engine, tenant, trigger_id).status == "DEAD"
+            dead = trigger_views.get(self._engine, tenant, trigger_id).status == "DEAD"
             require(by_trigger[tenant, trigger_id] or (dead and not healed), "A trigger is lost.")
         require(world.peaks["limited"] <= world.limit, "The named limit was passed.")
         require(world.peaks["narrow"] <= NARROW, "max_concurrency was passed.")
@@ -102,7 +103,7 @@ class Checker:
     def _check_tree(self, tenant, process, epoch):
         """Returns the ids of the processes at or below it that themselves failed."""
         if process.input_url or process.output_url:
-            process = queries.whole_process(self._engine, tenant, process.id)
+            process = tree.whole_process(self._engine, tenant, process.id)
         spec, output = process.input, process.output
         own = [error for error in process.errors if error.process_id == process.id]
         require(
@@ -125,7 +126,7 @@ class Checker:
             require(output["attempt"] == process.attempt, "A stale attempt counted:", process)
         require(process.state != "PROCESSED" or output is not None, "No output:", process)
         errors = [process.id] * len(own)
-        children = [] if process.leaf else self._all(queries.children, tenant, process.id)
+        children = [] if process.leaf else self._all(tree.children, tenant, process.id)
         for child in children:
             # What a stop kept from reopening still shows its last ending, and counts for nothing.
             stale = child.redrives < epoch and child.state != "PROCESSED"

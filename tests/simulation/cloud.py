@@ -6,15 +6,15 @@ import logging
 from fanfold.adapters.local.blobs import MemoryBlobs
 from fanfold.core.queues import is_pool_queue
 from fanfold.core.refusals import Refusal
-from fanfold.engine import keys
-from fanfold.engine.dead_letters import bury
-from fanfold.engine.delivery import deliver
 from fanfold.engine.engine import Engine
-from fanfold.engine.kinds import PROCESS
-from fanfold.engine.ports import Index, Ports
-from fanfold.engine.relay import relay
-from fanfold.engine.sweeper import sweep
-from fanfold.engine.values import blob_name
+from fanfold.engine.outbox.dispatch import deliver
+from fanfold.engine.outbox.poison_messages import bury
+from fanfold.engine.outbox.relay import relay
+from fanfold.engine.outbox.sweeper import sweep
+from fanfold.engine.store import keys
+from fanfold.engine.store.kinds import PROCESS
+from fanfold.engine.store.ports import Index, Ports
+from fanfold.engine.store.values import blob_name
 from tests.simulation.faults import Faults, Network
 from tests.simulation.kernel import Crash, Host, Kernel, Violation
 from tests.simulation.runner import SimulatedRunner

@@ -4,8 +4,8 @@ from collections import deque
 
 from greenlet import GreenletExit
 
-from fanfold.engine.calls import Question
-from fanfold.sdk.performing import Interrupted, perform
+from fanfold.engine.supervisor.protocol import Question
+from fanfold.sdk.performer import Interrupted, perform
 
 _FINISHED = object()
 

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict, deque
 
 from fanfold.adapters.local.blobs import MemoryBlobs
-from fanfold.engine.letters import SYSTEM_TENANT
-from fanfold.engine.ports import MAX_DELAY, MAX_ROW_BYTES, Change, Stale
+from fanfold.engine.store.dead_letters import SYSTEM_TENANT
+from fanfold.engine.store.ports import MAX_DELAY, MAX_ROW_BYTES, Change, Stale
 from tests.simulation.kernel import Violation
 
 

@@ -6,8 +6,10 @@ from fanfold.core import attempts, tally
 from fanfold.core.limit import Gate
 from fanfold.core.process import family, rules
 from fanfold.core.process.results import PageCounted
-from fanfold.engine import completions, kinds, limits, sweeper
-from fanfold.engine.supervision.splitter import Splitter
+from fanfold.engine.outbox import sweeper
+from fanfold.engine.runs import completions, limits
+from fanfold.engine.store import kinds
+from fanfold.engine.supervisor.splitter import Splitter
 from tests.simulation import cloud
 from tests.simulation.checks import Checker, simulate
 from tests.simulation.faults import Faults

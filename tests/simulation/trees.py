@@ -8,11 +8,14 @@ from itertools import count
 from greenlet import GreenletExit
 
 from fanfold import App, Child, Context, PermanentError, RetryAfter
-from fanfold.core.machine import Event
+from fanfold.core.process.machine import Event
 from fanfold.core.refusals import Refusal
-from fanfold.core.requests import TriggerRequest, WorkerReport
-from fanfold.engine import dead_letters, queries, reports, runs, triggers
-from fanfold.sdk.performing import Interrupted
+from fanfold.engine.outbox import poison_messages
+from fanfold.engine.queries import dead_letter_views, tree
+from fanfold.engine.runs import commands, reports
+from fanfold.engine.triggers import intake
+from fanfold.models.requests import TriggerRequest, WorkerReport
+from fanfold.sdk.performer import Interrupted
 from tests.simulation.cloud import Cloud
 from tests.simulation.kernel import Violation
 from tests.simulation.runner import Exit
@@ -245,7 +248,7 @@ class World:
         for _ in range(self.rng.choice([1, 1, 3])):
             self.cloud.call(
                 tenant,
-                lambda: triggers.submit(self.engine, tenant, request),
+                lambda: intake.submit(self.engine, tenant, request),
                 after=after,
                 then=accepted,
             )
@@ -254,24 +257,24 @@ class World:
         """At that moment, redrives what has failed, or else cancels something."""
 
         def request():
-            listed = queries.runs(self.engine, tenant).items
+            listed = tree.runs(self.engine, tenant).items
             own = [run for run in listed if run.predecessor_id is None]
             if not own:
                 return
             target = self.rng.choice(own)
             if target.state.ended:
-                runs.redrive(self.engine, tenant, target.id)
+                commands.redrive(self.engine, tenant, target.id)
                 return
             while self.rng.random() < 0.3 and (
-                kids := queries.children(self.engine, tenant, target.id).items
+                kids := tree.children(self.engine, tenant, target.id).items
             ):
                 target = self.rng.choice(kids)
             self.disturbed = True
-            runs.cancel(self.engine, tenant, target.id)
+            commands.cancel(self.engine, tenant, target.id)
             for wait in (1, 4, 30):
                 self.cloud.call(
                     tenant,
-                    lambda: runs.redrive(self.engine, tenant, target.run_id),
+                    lambda: commands.redrive(self.engine, tenant, target.run_id),
                     after=wait,
                     tries=1,
                 )
@@ -283,9 +286,9 @@ class World:
         self.cloud.calm()
         self.healed = True
         for tenant in TENANTS:
-            for letter in dead_letters.listing(self.engine, tenant, limit=1_000).items:
-                dead_letters.replay(self.engine, tenant, letter.id)
-            for run in queries.runs(self.engine, tenant, limit=1_000).items:
+            for letter in dead_letter_views.listing(self.engine, tenant, limit=1_000).items:
+                poison_messages.replay(self.engine, tenant, letter.id)
+            for run in tree.runs(self.engine, tenant, limit=1_000).items:
                 if run.state == "PROCESSED_WITH_ERRORS":
-                    runs.redrive(self.engine, tenant, run.id)
+                    commands.redrive(self.engine, tenant, run.id)
         self.cloud.settle()

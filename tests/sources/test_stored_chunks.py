@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fanfold.sdk.values.encoding import encode
+from fanfold.sdk.values.encoder import encode
 from fanfold.sources import CsvChunk, JsonlChunk, csv_chunks, jsonl_chunks, list_objects
 
 STORED = json.loads(Path(__file__).with_name("stored_chunks.json").read_text())

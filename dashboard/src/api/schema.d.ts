@@ -968,8 +968,8 @@ export interface components {
              */
             createdAt: string;
         };
-        /** DeedView */
-        DeedView: {
+        /** AuditEntryView */
+        AuditEntryView: {
             /** Action */
             action: string;
             /** Actor */
@@ -1588,7 +1588,7 @@ export interface components {
             /** Redrives */
             redrives: number;
             /** Audit */
-            audit: components["schemas"]["DeedView"][];
+            audit: components["schemas"]["AuditEntryView"][];
             /**
              * Createdat
              * Format: date-time

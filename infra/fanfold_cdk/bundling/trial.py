@@ -11,7 +11,7 @@ from typing import Any
 
 def _try(reference: str) -> dict[str, Any]:
     from fanfold.core.refusals import Refusal
-    from fanfold.sdk.loading import load_app
+    from fanfold.sdk.loader import load_app
 
     try:
         manifest = load_app(reference).manifest()

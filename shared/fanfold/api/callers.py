@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from fanfold.api.problems import Forbidden, Unauthenticated
 from fanfold.core.failures import clip
 from fanfold.core.ids import DEFAULT_TENANT, TENANT_PATTERN, check_tenant
-from fanfold.core.overviews import Right
-from fanfold.engine.letters import SYSTEM_TENANT
+from fanfold.engine.store.dead_letters import SYSTEM_TENANT
+from fanfold.models.summaries import Right
 
 _ALL = frozenset(Right)
 _IMPLIED = {Right.OPERATE: {Right.READ}, Right.ADMIN: _ALL}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from fanfold.core.views import Listing
-from fanfold.engine.listing import read_cursor
+from fanfold.engine.queries.pagination import read_cursor
+from fanfold.models.views import Listing
 
 T = TypeVar("T")
 

@@ -11,8 +11,7 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValida
 from fanfold.api.wire import render
 from fanfold.core.definitions import Model
 from fanfold.core.refusals import Conflict, Invalid, NotFound, Refusal, TooLarge
-from fanfold.engine.shell import Contended
-from fanfold.engine.store_failure import StoreFailed
+from fanfold.engine.store.errors import Contended, StoreFailed
 
 PROBLEM = "application/problem+json"
 

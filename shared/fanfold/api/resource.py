@@ -8,11 +8,11 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 
 from fanfold.api.callers import Caller
-from fanfold.core.overviews import Right
 from fanfold.core.refusals import Invalid
 from fanfold.core.trigger import TENANT_HEADER
 from fanfold.engine.engine import Engine
-from fanfold.engine.listing import MAX_LIMIT
+from fanfold.engine.store.ports import MAX_LIMIT
+from fanfold.models.summaries import Right
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from pydantic import BaseModel
 
 from fanfold.core.refusals import Invalid
-from fanfold.engine import exact_json
+from fanfold.engine.store import exact_json
 
 JSON = "application/json"
 

@@ -14,7 +14,7 @@ from fanfold.cli.trigger import print_submitted
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
-    from fanfold.core.crontab import CrontabView
+    from fanfold.models.crontabs import CrontabView
 
 
 crontab = operator.Listed("crontab", "Manage the schedules that submit triggers.")

@@ -10,9 +10,7 @@ from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
-    from fanfold.core.views import (
-        DeadLetterView,
-    )
+    from fanfold.models.views import DeadLetterView
 
 
 dead_letter = operator.Listed("dead-letter", "List and replay what used up its deliveries.")

@@ -11,9 +11,7 @@ from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
-    from fanfold.core.views import (
-        DefinitionView,
-    )
+    from fanfold.models.views import DefinitionView
 
 
 definition = operator.Listed("definition", "Show, override and add process types.")

@@ -25,7 +25,7 @@ def dev(app: str, port: int, db: Path | None, workers: int) -> None:
     """
     # watchfiles raises `KeyboardInterrupt` for any signal that comes while it waits.
     with suppress(Interrupted, KeyboardInterrupt), booted(app, workers) as runners:
-        from fanfold.cli.local.serving import serve_app
+        from fanfold.cli.local.dev_server import serve_app
 
         serve_app(app, runners, port, db)
     say("Stopped.")

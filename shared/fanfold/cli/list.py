@@ -7,14 +7,11 @@ import click
 from fanfold.cli.common.text import say, when
 from fanfold.cli.remote import options as operator
 from fanfold.cli.remote.tables import print_list
-from fanfold.core.machine import State
+from fanfold.core.process.machine import State
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
-    from fanfold.core.views import (
-        ErrorView,
-        ProcessView,
-    )
+    from fanfold.models.views import ErrorView, ProcessView
 
 
 @click.command("list")

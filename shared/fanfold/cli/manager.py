@@ -12,7 +12,7 @@ from fanfold.cli.trigger import print_submitted
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
-    from fanfold.core.instance_views import InstanceSummary, ManagerView, PendingAction, StoredEvent
+    from fanfold.models.managers import InstanceSummary, ManagerView, PendingAction, StoredEvent
 
 
 manager = operator.Listed("manager", "See and steer the instances of your own process managers.")

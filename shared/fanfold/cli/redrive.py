@@ -19,6 +19,6 @@ def redrive(remote: "Remote", process_id: str, watch: bool) -> int:
 
     What succeeded is kept.
     """
-    from fanfold.cli.remote.watching import announce
+    from fanfold.cli.remote.watcher import announce
 
     return announce(remote, "Redriving", remote.client.redrive(process_id), watch)

@@ -7,7 +7,7 @@ import click
 from fanfold.cli.common.options import JSON
 from fanfold.cli.common.text import print_json, say
 from fanfold.cli.remote import options as operator
-from fanfold.core.machine import ENGINE_EVENTS, Event
+from fanfold.core.process.machine import ENGINE_EVENTS, Event
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote

@@ -32,11 +32,11 @@ def resume(
     if db:
         if not db.exists():
             raise Invalid(f"There is nothing to resume, since there is no file {db}.")
-        from fanfold.cli.local.locating import enter_folder_of_job
+        from fanfold.cli.local.folders import enter_folder_of_job
 
         app, db = enter_folder_of_job(app, db, run_ids[-1] if run_ids else None)
     with Output() as output, booted(app, workers, output.descriptor) as runners:
-        from fanfold.cli.local.running import Local
+        from fanfold.cli.local.session import Local
 
         here = Local(app, runners, output, db, as_json)
         return here.redrive(run_ids) if redrive else here.resume()

@@ -47,7 +47,7 @@ def run(
         Output() as output,
         booted(app, workers if on == "local" else 0, output.descriptor) as runners,
     ):
-        from fanfold.cli.local.running import Local, Order, run_on_moto
+        from fanfold.cli.local.session import Local, Order, run_on_moto
 
         order = Order(process_type, args, tenant, cost)
         if on == "moto":

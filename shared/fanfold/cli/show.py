@@ -21,7 +21,7 @@ def show(remote: "Remote", process_id: str) -> int:
     The exit status is 1 if it ended with errors.
     """
     from fanfold.cli.common import processes
-    from fanfold.cli.remote.watching import explain
+    from fanfold.cli.remote.watcher import explain
 
     process = remote.client.process(process_id, whole=remote.as_json)
     is_run, has_output = process.parent_id is None, process.output is not None or process.output_url

@@ -28,7 +28,7 @@ def smoke(remote: "Remote", process_type: str, args: Any, timeout: float) -> int
 
     It runs TYPE for real, directly and from a crontab, so name a job that is safe to repeat.
     """
-    from fanfold.cli.remote.checking import checks
+    from fanfold.cli.remote.smoke_checks import checks
 
     outcomes = []
     for name, problem in checks(remote.client, process_type, args, timeout):

@@ -21,6 +21,6 @@ if TYPE_CHECKING:
 @operator.operates
 def start(remote: "Remote", process_type: str, args: Any, watch: bool, **more: Any) -> int:
     """Start a run, and print its id."""
-    from fanfold.cli.remote.watching import announce
+    from fanfold.cli.remote.watcher import announce
 
     return announce(remote, "Started", remote.client.start(process_type, args, **more), watch)

@@ -10,9 +10,7 @@ from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
-    from fanfold.core.views import (
-        TriggerView,
-    )
+    from fanfold.models.views import TriggerView
 
 
 trigger = operator.Listed("trigger", "Submit triggers, and see what became of them.")

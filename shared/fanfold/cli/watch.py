@@ -15,6 +15,6 @@ if TYPE_CHECKING:
 @operator.operates
 def watch(remote: "Remote", process_id: str) -> int:
     """Follow a process to its end, and print its output."""
-    from fanfold.cli.remote import watching
+    from fanfold.cli.remote import watcher
 
-    return watching.watch(remote, process_id)
+    return watcher.watch(remote, process_id)

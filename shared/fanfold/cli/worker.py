@@ -25,7 +25,7 @@ def worker(
 
     With neither --env nor --stack, the variables of the pool's stack output must be set.
     """
-    from fanfold.cli.hosting.finding import connect
-    from fanfold.cli.hosting.serving import serve
+    from fanfold.cli.pool_host.environment import connect
+    from fanfold.cli.pool_host.host import serve
 
     serve(app, pool, connect(pool, env, stack), workers, grace)

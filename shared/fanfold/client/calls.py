@@ -11,10 +11,10 @@ from urllib3 import BaseHTTPResponse
 from fanfold.client.errors import ApiError
 from fanfold.client.pages import Pages
 from fanfold.client.transport import Transport
-from fanfold.core.views import Listing
-from fanfold.engine import exact_json
-from fanfold.engine.values import to_exact_text
-from fanfold.sdk.values.encoding import Unconvertible, encoded
+from fanfold.engine.store import exact_json
+from fanfold.engine.store.values import to_exact_text
+from fanfold.models.views import Listing
+from fanfold.sdk.values.encoder import Unconvertible, encoded
 from fanfold.sdk.values.records import refuse_changed_records
 
 M = TypeVar("M", bound=BaseModel)

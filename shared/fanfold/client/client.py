@@ -10,15 +10,16 @@ from fanfold.client.calls import Calls, fields, text_of
 from fanfold.client.managers import ManagerCalls
 from fanfold.client.pages import Pages
 from fanfold.client.processes import ProcessCalls
-from fanfold.client.signing import Signer, wants_signature
+from fanfold.client.signer import Signer, wants_signature
 from fanfold.client.transport import Token, Transport, segment
-from fanfold.core.crontab import CrontabRequest, CrontabView, Overlap
+from fanfold.core.crontab import Overlap
 from fanfold.core.definitions import Definition
-from fanfold.core.naming import by_json_name
-from fanfold.core.overviews import CrontabPreview, EventView, Info
+from fanfold.core.spelling import by_json_name
 from fanfold.core.trigger import Status
-from fanfold.core.views import DeadLetterView, DefinitionView, Listing, TriggerView
-from fanfold.engine import exact_json
+from fanfold.engine.store import exact_json
+from fanfold.models.crontabs import CrontabRequest, CrontabView
+from fanfold.models.summaries import CrontabPreview, EventView, Info
+from fanfold.models.views import DeadLetterView, DefinitionView, Listing, TriggerView
 
 if TYPE_CHECKING:
     from boto3 import Session

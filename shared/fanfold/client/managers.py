@@ -3,9 +3,9 @@
 from fanfold.client.calls import Calls, fields
 from fanfold.client.pages import Pages
 from fanfold.client.transport import segment
-from fanfold.core.instance_views import InstanceSummary, InstanceView, ManagerView, StoredEvent
-from fanfold.core.views import Listing
-from fanfold.sdk.managers.storing import identity_of
+from fanfold.models.managers import InstanceSummary, InstanceView, ManagerView, StoredEvent
+from fanfold.models.views import Listing
+from fanfold.sdk.managers.stored_types import identity_of
 
 
 def _path(manager: str, instance_id: str | int, rest: str = "") -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
-from fanfold.core.views import Listing
+from fanfold.models.views import Listing
 
 T = TypeVar("T")
 

@@ -10,10 +10,10 @@ from fanfold.client.calls import Calls, fields, text_of
 from fanfold.client.pages import Pages
 from fanfold.client.transport import segment
 from fanfold.core.ids import digest
-from fanfold.core.machine import Event, State
-from fanfold.core.overviews import Causes, ChildMap, Trace
-from fanfold.core.requests import SubProcess
-from fanfold.core.views import ErrorView, Listing, ProcessView
+from fanfold.core.process.machine import Event, State
+from fanfold.models.requests import SubProcess
+from fanfold.models.summaries import Causes, ChildMap, Trace
+from fanfold.models.views import ErrorView, Listing, ProcessView
 
 Subject = ProcessView | str  # a process, or its id
 

@@ -14,7 +14,7 @@ from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from fanfold.client.errors import Unreachable
-from fanfold.client.signing import Signer, is_loopback
+from fanfold.client.signer import Signer, is_loopback
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.trigger import EXPECTED_TENANT_HEADER, TENANT_HEADER
 

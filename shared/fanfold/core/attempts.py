@@ -17,7 +17,7 @@ class Policy:
     timeout: float = 14 * 60.0
 
 
-class Setback(NamedTuple):
+class FailedAttempt(NamedTuple):
     """An attempt that failed."""
 
     attempt: int
@@ -33,7 +33,7 @@ class Work:
     token: str = ""  # of the attempt that holds the lease; only it may report
     at: float = 0  # when the lease ends, or with no lease when the next attempt may start
     since: float = 0  # when the latest attempt started
-    setbacks: tuple[Setback, ...] = ()
+    setbacks: tuple[FailedAttempt, ...] = ()
     parked: bool = False  # it waits for a named limit, and `at` is when to check on that
     woken: bool = False  # the limit has called it
 
@@ -47,8 +47,8 @@ class Work:
         return replace(self.released(until), attempt=self.attempt + 1, token=token, since=now)
 
     def set_back(self, failure: Failure, now: float) -> "Work":
-        setback = Setback(self.attempt, self.since, now, clip(failure.message, 200))
-        return replace(self, setbacks=(*self.setbacks, setback)[-_SETBACKS_KEPT:])
+        failed = FailedAttempt(self.attempt, self.since, now, clip(failure.message, 200))
+        return replace(self, setbacks=(*self.setbacks, failed)[-_SETBACKS_KEPT:])
 
     def action(self, queue: str, *, supervised: bool = True) -> "Attempt":
         """Starts the next attempt or, once a lease has run out, deals with the lost one."""

@@ -5,15 +5,11 @@ Until the scheduler is known to hold its latest revision, the row has a sync pen
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import Field, StrictBool
+from typing import NamedTuple
 
 from fanfold.core import attempts
 from fanfold.core.attempts import Claim, Defer, Fault, Policy, Work
-from fanfold.core.definitions import Model, Name
 from fanfold.core.manager import Action, ProcessManager
 from fanfold.core.queues import Transition
 
@@ -25,34 +21,6 @@ _POLICY = Policy(attempts=STUCK_AFTER + 2)
 class Overlap(StrEnum):
     ALLOW = "ALLOW"
     SKIP = "SKIP"
-
-
-class CrontabRequest(Model):
-    name: Name
-    cron_expression: Annotated[str, Field(min_length=1, max_length=256)]
-    timezone: str = "UTC"
-    enabled: StrictBool = True
-    event_name: Name = "ProcessCreate"
-    payload: Any = None
-    headers: dict[str, str] = Field(default_factory=dict)
-    overlap: Overlap = Overlap.ALLOW
-
-
-class CrontabView(CrontabRequest):
-    id: str
-    tenant: str
-    in_words: str
-    next_fire_times: list[datetime]  # also while it is disabled: the times that it would fire
-    version: int  # send it back with an edit, so that another's edit is not lost
-    declared: bool  # in the deployed code, so the API may only pause and resume it
-    synced: bool  # the scheduler holds this version
-    sync_error: str | None
-    last_trigger_id: str | None
-    last_fired_at: datetime | None
-    last_skipped_at: datetime | None
-    created_at: datetime
-    updated_at: datetime
-    updated_by: str | None
 
 
 class Timing(NamedTuple):

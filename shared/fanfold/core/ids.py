@@ -50,3 +50,8 @@ def check_tenant(tenant: str) -> str:
             "and must not start with a dot."
         )
     return tenant
+
+
+def idempotency_key(process_id: str, role: str, epoch: int) -> str:
+    """The same on every attempt and redrive, but an aggregator's input changes with a redrive."""
+    return f"{process_id}:{role}:{epoch}" if role == "aggregator" else f"{process_id}:{role}"

@@ -78,7 +78,7 @@ class DeclaredManager(Model):
     views: tuple[str, ...] = ()
 
 
-class Errand(NamedTuple):
+class ManagerTask(NamedTuple):
     """What a trigger is to do for a manager. Its event id spells this out.
 
     No caller can submit such an event, because their names hold no slash.
@@ -93,8 +93,8 @@ class Errand(NamedTuple):
         return "/".join(filter(None, self))
 
     @staticmethod
-    def of(event_id: str) -> "Errand | None":
-        return Errand(*event_id.split("/", 2)) if "/" in event_id else None
+    def of(event_id: str) -> "ManagerTask | None":
+        return ManagerTask(*event_id.split("/", 2)) if "/" in event_id else None
 
 
 class Manifest(Model):
@@ -112,11 +112,11 @@ class Manifest(Model):
     pools: dict[str, float | None] | None = None
 
     def handling_of(self, event_id: str) -> Handling | None:
-        """`None` unless the event is an errand for a manager and handler that are deployed."""
-        errand = Errand.of(event_id)
-        if errand is None or (manager := self.managers.get(errand.manager)) is None:
+        """`None` unless the event is a task for a manager and handler that are deployed."""
+        task = ManagerTask.of(event_id)
+        if task is None or (manager := self.managers.get(task.manager)) is None:
             return None
-        return manager.handlers.get(errand.action) if errand.action else Handling(pool=manager.pool)
+        return manager.handlers.get(task.action) if task.action else Handling(pool=manager.pool)
 
     def manager_needs(self) -> Iterator[tuple[str, str, float]]:
         """Each part of a manager that runs in a pool, with that pool and the part's time-out."""

@@ -5,8 +5,8 @@ from functools import cached_property
 from fanfold.core.attempts import Policy
 from fanfold.core.definitions import Definition, Model
 from fanfold.core.ids import Position, digest
-from fanfold.core.machine import State
 from fanfold.core.pages import Page
+from fanfold.core.process.machine import State
 from fanfold.core.process.state import Process, Terms
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
+from fanfold.core.definitions import Model
 from fanfold.core.refusals import Invalid
 
 _SHORTEST = 4  # among shorter names, one letter is an ordinary difference
@@ -98,3 +99,12 @@ def _fits(value: Any, model: type[BaseModel], field: str) -> bool:
     except ValidationError:
         return False
     return True
+
+
+def by_json_name(model: type[Model], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Takes either spelling. A model ignores unknown fields, so a misspelling is refused here."""
+    names = [to_camel(name) for name in model.model_fields]
+    for name in given:
+        if to_camel(name) not in names:
+            raise ValueError(f"There is no field {name!r}; the fields are {', '.join(names)}.")
+    return {to_camel(name): value for name, value in given.items()}

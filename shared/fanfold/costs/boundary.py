@@ -8,7 +8,7 @@ from fanfold.adapters.aws.items import key_of
 from fanfold.costs.footprints import ABSENT, Footprint, footprint_of, size_of
 from fanfold.costs.meter import Meter
 from fanfold.costs.prices import Charge
-from fanfold.engine.ports import Key
+from fanfold.engine.store.ports import Key
 
 if TYPE_CHECKING:
     from fanfold.adapters.aws.clients import Clients

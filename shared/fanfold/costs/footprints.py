@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fanfold.adapters.aws.items import INDEX_KEYS
-from fanfold.engine.ports import Index, Key
+from fanfold.engine.store.ports import Index, Key
 
 
 class Footprint(NamedTuple):

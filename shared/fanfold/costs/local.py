@@ -9,8 +9,8 @@ from fanfold.adapters.aws.items import item_of
 from fanfold.costs.footprints import ABSENT, Footprint, footprint_of
 from fanfold.costs.meter import Meter
 from fanfold.costs.prices import Charge
-from fanfold.engine.messages import envelopes_of
-from fanfold.engine.ports import (
+from fanfold.engine.store.messages import envelopes_of
+from fanfold.engine.store.ports import (
     Blobs,
     Bus,
     Change,

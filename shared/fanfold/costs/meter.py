@@ -9,7 +9,7 @@ from typing import Any
 
 from fanfold.costs.footprints import Footprint
 from fanfold.costs.prices import Charge
-from fanfold.engine.ports import Index
+from fanfold.engine.store.ports import Index
 
 _WRITE_UNIT = 1024
 _READ_UNIT = 4 * 1024

@@ -15,14 +15,14 @@ from fanfold.core.manifest import Manifest
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.emulation.lambdas import Lambdas
 from fanfold.emulation.mappings import Event
-from fanfold.emulation.mocking import mocked_aws, no_aws_for_subprocesses
+from fanfold.emulation.moto_server import mocked_aws, no_aws_for_subprocesses
 from fanfold.emulation.roles import RoleClients
 from fanfold.emulation.stack import Stack
 from fanfold.emulation.template import template
 from fanfold.emulation.timers import Scheduler, report_backlogs
 from fanfold.engine.engine import Engine
-from fanfold.engine.ports import MAX_DELAY
 from fanfold.engine.settings import Settings
+from fanfold.engine.store.ports import MAX_DELAY
 from fanfold.sdk.app import App
 from fanfold.sdk.inline import InlineRunner
 

@@ -11,8 +11,8 @@ from fanfold.core.manifest import Manifest
 from fanfold.emulation.mappings import Event, QueueMapping, StreamMapping
 from fanfold.emulation.roles import RoleClients
 from fanfold.emulation.stack import Function
-from fanfold.engine.calls import Runner
-from fanfold.engine.ports import Clock
+from fanfold.engine.store.ports import Clock
+from fanfold.engine.supervisor.protocol import Runner
 from fanfold_functions import worker
 from fanfold_functions.instance import Instance
 

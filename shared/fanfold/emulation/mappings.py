@@ -9,7 +9,7 @@ from moto.events.models import EventPattern
 from moto.sqs.models import sqs_backends
 
 from fanfold.adapters.aws.clients import Clients
-from fanfold.emulation.mocking import LOCK, REGION
+from fanfold.emulation.moto_server import LOCK, REGION
 
 Event = dict[str, Any]
 Invoke = Callable[[Event], Any]

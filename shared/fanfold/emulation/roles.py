@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 from moto.core.models import DEFAULT_ACCOUNT_ID
 
 from fanfold.adapters.aws.clients import Clients
-from fanfold.emulation.mocking import REGION
+from fanfold.emulation.moto_server import REGION
 from fanfold.emulation.stack import Function
 
 

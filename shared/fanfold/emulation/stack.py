@@ -8,7 +8,7 @@ from typing import Any
 from moto.core.models import DEFAULT_ACCOUNT_ID
 
 from fanfold.adapters.aws.clients import Clients
-from fanfold.emulation.mocking import REGION
+from fanfold.emulation.moto_server import REGION
 from fanfold.emulation.template import STACK
 
 # moto's CloudFormation lacks the other types, or would run them in Docker.

@@ -19,7 +19,7 @@ _INPUTS = (
     "adapters/aws",
     "core/queues.py",
     "core/definitions.py",
-    "engine/ports.py",
+    "engine/store/ports.py",
     "engine/settings.py",
     "emulation/synthesis.py",
 )

@@ -11,7 +11,7 @@ from fanfold.adapters.aws.clients import Clients
 from fanfold.adapters.aws.schedules import SCHEDULED_TIME
 from fanfold.core.cron import parse
 from fanfold.emulation.mappings import QueueMapping
-from fanfold.emulation.mocking import LOCK, REGION
+from fanfold.emulation.moto_server import LOCK, REGION
 
 
 class Scheduler:

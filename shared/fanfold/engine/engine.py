@@ -4,14 +4,15 @@ from functools import lru_cache
 
 from fanfold.core.manifest import Manifest
 from fanfold.core.pages import Page
-from fanfold.engine import keys
-from fanfold.engine.catalog import Catalog
-from fanfold.engine.kinds import PAGE, PROCESS
-from fanfold.engine.messages import Unreadable
-from fanfold.engine.ports import Ports
 from fanfold.engine.settings import Settings
-from fanfold.engine.shell import Shell
-from fanfold.engine.values import Values
+from fanfold.engine.store import keys
+from fanfold.engine.store.catalog import Catalog
+from fanfold.engine.store.dead_letters import DeadLetters
+from fanfold.engine.store.errors import Unreadable
+from fanfold.engine.store.kinds import PAGE, PROCESS
+from fanfold.engine.store.ports import Ports
+from fanfold.engine.store.shell import Shell
+from fanfold.engine.store.values import Values
 
 
 class Engine:
@@ -24,7 +25,8 @@ class Engine:
         self.settings = settings or Settings()
         self.shell = Shell(ports.rows, ports.clock, self.settings.sweep_interval)
         self.values = Values(ports.blobs, self.settings)
-        self.catalog = Catalog(self)
+        self.catalog = Catalog(ports, manifest, self.settings, self.shell)
+        self.dead_letters = DeadLetters(self.shell, ports.clock, self.settings)
         self.backlogs: dict[str, tuple[float, float]] = {}  # queue: when it was asked, and its age
         self.page = lru_cache(maxsize=128)(self._page)
         self.type_of = lru_cache(maxsize=128)(self._type_of)

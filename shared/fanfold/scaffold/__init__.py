@@ -5,8 +5,8 @@ from pathlib import Path
 
 from fanfold.scaffold.origin import find_origin
 from fanfold.scaffold.plan import Plan, make_plan
-from fanfold.scaffold.rendering import render
-from fanfold.scaffold.writing import write_new
+from fanfold.scaffold.project_folder import write_new
+from fanfold.scaffold.renderer import render
 
 __all__ = ["Plan", "generate"]
 

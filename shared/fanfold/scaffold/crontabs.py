@@ -7,16 +7,16 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from fanfold.core.crontab import CrontabRequest
 from fanfold.core.definitions import explain
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.manifest import CREATE
 from fanfold.core.refusals import Invalid, Refusal
-from fanfold.core.requests import StartRequest
 from fanfold.core.spelling import refuse_misspelt_keys
 from fanfold.core.trigger import TENANT_HEADER
-from fanfold.engine import crontabs
+from fanfold.engine.crontabs import edits
 from fanfold.engine.engine import Engine
+from fanfold.models.crontabs import CrontabRequest
+from fanfold.models.requests import StartRequest
 from fanfold.sdk.app import App
 from fanfold.sdk.definition_file import known_fields, read_json, unknown_keys
 from fanfold.testing import Harness
@@ -99,7 +99,7 @@ def _checked(engine: Engine, entry: Any, where: str) -> Schedule:
         request = CrontabRequest.model_validate(members)
         headers = {name.lower(): value for name, value in request.headers.items()}
         tenant = str(members.get("tenant", headers.get(TENANT_HEADER, DEFAULT_TENANT)))
-        crontabs.create(engine, tenant, request)
+        edits.create(engine, tenant, request)
     except ValidationError as error:
         raise Invalid(f"{where} is wrong: {explain(error)}.") from None
     except Refusal as refusal:

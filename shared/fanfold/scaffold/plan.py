@@ -15,8 +15,9 @@ from fanfold.scaffold.crontabs import Schedule, read_crontabs
 from fanfold.scaffold.inputs import KEY, input_fields
 from fanfold.scaffold.names import module_names, package_name
 from fanfold.scaffold.nodes import Node, link
-from fanfold.sdk.app import App, ProcessType
+from fanfold.sdk.app import App
 from fanfold.sdk.definition_file import definitions_in, process_map, read_json, unknown_keys
+from fanfold.sdk.process_type import ProcessType
 
 _STARTER = Path(__file__).parent / "templates" / "starter" / "defs.json"
 _LIMIT_CONCURRENCY = 10  # a definition names a limit, but cannot give its size

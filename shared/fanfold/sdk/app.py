@@ -3,8 +3,6 @@
 import json
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -12,89 +10,30 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from fanfold.core.definitions import Definition, Role, explain, refuse_broken_links
+from fanfold.core.definitions import Definition, explain, refuse_broken_links
 from fanfold.core.ids import DEFAULT_TENANT, check_tenant
-from fanfold.core.manifest import DeclaredCrontab, Limit, Manifest, Storage, Subscription
-from fanfold.core.options import OptionCheck, Spelling, asks_for_a_wait, in_python
+from fanfold.core.manifest import DeclaredCrontab, Limit, Manifest, Storage
+from fanfold.core.options import OptionCheck, asks_for_a_wait
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
-from fanfold.engine.arguments import check_args
+from fanfold.engine.inputs.submissions import check_args
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.definition_file import check_name, checked_definition, read_definitions
-from fanfold.sdk.errors import seconds_of
-from fanfold.sdk.sending import Inputs, input_receivers
-from fanfold.sdk.subscriptions import refuse_unheard
-from fanfold.sdk.values.encoding import Unconvertible, encode
+from fanfold.sdk.errors import Duration, seconds_of
+from fanfold.sdk.process_type import ProcessType, name_of
+from fanfold.sdk.subscriptions import Subscriber, refuse_unheard, subscription_of
+from fanfold.sdk.values.encoder import Unconvertible, encode
+from fanfold.sdk.writer import Inputs, input_receivers
 
 if TYPE_CHECKING:
     from fanfold.core.deciders import Decider, View
     from fanfold.core.manager import ProcessManager
-    from fanfold.sdk.managers.registering import Manager
+    from fanfold.sdk.managers.manager import Manager
 
 R = TypeVar("R")
 S = TypeVar("S")
 E = TypeVar("E")
 F = TypeVar("F", bound=Callable[..., Any])
-Duration = float | timedelta
-
-
-@dataclass(frozen=True, slots=True)
-class Child:
-    """What a splitter yields. `ProcessType.child` makes one."""
-
-    type: str
-    input: Any = None
-    key: str | None = None
-
-
-class ProcessType:
-    """One kind of node in a job's tree. Its decorators return the function unchanged."""
-
-    def __init__(self, name: str, definition: Definition, spelling: Spelling = in_python) -> None:
-        self.name = name
-        self.definition = definition
-        self.spelling = spelling
-        self.workers: dict[Role, Binding] = {}
-
-    def child(self, input: Any = None, *, key: str | int | None = None) -> Child:
-        """A child of this type. An operator can find it by its `key`."""
-        return Child(self.name, input, None if key is None else str(key))
-
-    def splitter(self, function: F) -> F:
-        """Takes the input and yields children, the same ones in the same order on each attempt."""
-        return self._register("splitter", function)
-
-    def executor(self, function: F) -> F:
-        """Takes the input and returns the output. A type that has one is a leaf."""
-        return self._register("executor", function)
-
-    def aggregator(self, function: F) -> F:
-        """Takes the children's outputs, then optionally the input, and returns the output."""
-        return self._register("aggregator", function)
-
-    def _register(self, role: Role, function: F) -> F:
-        if self.definition.external:
-            raise Invalid(
-                f"The process type {self.name!r} is external, so its {role} would never run: "
-                f"remove {self.spelling('external')}, or subscribe to WorkRequested."
-            )
-        if role in self.workers:
-            raise Invalid(
-                f"The process type {self.name!r} already has the {self.workers[role].name}."
-            )
-        self.workers[role] = Binding(function, role)
-        return function
-
-    def __repr__(self) -> str:
-        return f"<ProcessType {self.name}>"
-
-
-@dataclass(frozen=True, slots=True)
-class Subscriber:
-    binding: Binding
-    pool: str
-    process_type: str | None
-    manager: "Manager[Any, Any] | None" = None  # takes what the function returns as a result
 
 
 class App:
@@ -208,7 +147,7 @@ class App:
 
         `storage` keeps each instance's latest `"state"`, or all its `"events"` as well.
         """
-        from fanfold.sdk.managers.registering import Manager
+        from fanfold.sdk.managers.manager import Manager
 
         if name in self.managers:
             raise Invalid(f"The manager {name!r} is declared twice.")
@@ -285,7 +224,9 @@ class App:
                 name: tuple(each.outline for each in input_receivers(self, name))
                 for name in self.types
             },
-            subscriptions={event: _subscription(all_) for event, all_ in self.subscribers.items()},
+            subscriptions={
+                event: subscription_of(all_) for event, all_ in self.subscribers.items()
+            },
             limits=self._limits,
             managers={name: each.declared() for name, each in self.managers.items()},
             crontabs=tuple(crontab for crontab, _ in self._crontabs.values()),
@@ -329,18 +270,3 @@ class App:
         parents = {each.definition.parent_process_type for each in self.types.values()}
         leaf = "executor" in roles if roles else process_type.name not in parents
         return definition.model_copy(update={"leaf": leaf})
-
-
-def name_of(process_type: ProcessType | str | None) -> str | None:
-    return process_type.name if isinstance(process_type, ProcessType) else process_type
-
-
-def _subscription(subscribers: list[Subscriber]) -> Subscription:
-    types = [each.process_type for each in subscribers]
-    receivers = [each.binding.input for each in subscribers]
-    return Subscription(
-        pool=subscribers[0].pool,
-        process_types=None if None in types else tuple(filter(None, types)),
-        payload_schema=subscribers[0].binding.input_schema(),
-        payload_outlines=tuple(each.outline for each in receivers if each),
-    )

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from pydantic import PydanticUserError, TypeAdapter
 
 from fanfold.core.failures import Code
-from fanfold.engine.calls import Channel
+from fanfold.engine.supervisor.protocol import Channel
 from fanfold.sdk.context import Context, text_of
 from fanfold.sdk.outputs import OutputsParameter
-from fanfold.sdk.values.encoding import Unconvertible
+from fanfold.sdk.values.encoder import Unconvertible
 from fanfold.sdk.values.receiver import Receiver
 
 T = TypeVar("T")

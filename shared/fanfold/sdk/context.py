@@ -9,22 +9,15 @@ from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from fanfold.core.machine import State
-from fanfold.engine.calls import (
-    Call,
-    Channel,
-    Checkpointed,
-    Item,
-    Progress,
-    Question,
-    idempotency_key,
-)
-from fanfold.engine.values import is_blob
+from fanfold.core.ids import idempotency_key
+from fanfold.core.process.machine import State
+from fanfold.engine.store.values import is_blob
+from fanfold.engine.supervisor.protocol import Call, Channel, Checkpointed, Item, Progress, Question
 from fanfold.sdk.errors import PermanentError
-from fanfold.sdk.values.encoding import encode
+from fanfold.sdk.values.encoder import encode
 
 if TYPE_CHECKING:
-    from fanfold.core.views import Completion, ErrorView
+    from fanfold.models.views import Completion, ErrorView
 
 
 def text_of(value: str, channel: Channel) -> str:
@@ -117,7 +110,7 @@ class Context:
     @cached_property
     def predecessor(self) -> "Completion | None":
         """The completion that started this run, if it is a successor."""
-        from fanfold.core.views import Completion
+        from fanfold.models.views import Completion
 
         plain = json.loads(self._channel.ask(Question("predecessor")) or "null")
         return None if plain is None else Completion.model_validate(plain)
@@ -165,7 +158,7 @@ class Context:
 
     def children(self) -> Iterator[EndedChild]:
         """In an aggregator: every child, failed ones too, in the order of the split."""
-        from fanfold.core.views import ErrorView
+        from fanfold.models.views import ErrorView
 
         self._only_in("aggregator", "children")
         return (

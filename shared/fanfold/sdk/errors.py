@@ -3,8 +3,10 @@
 import math
 from datetime import timedelta
 
+Duration = float | timedelta
 
-def seconds_of(duration: float | timedelta) -> float:
+
+def seconds_of(duration: Duration) -> float:
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from fanfold.engine.calls import Channel, Question, Signal
+from fanfold.engine.supervisor.protocol import Channel, Question, Signal
 
 
 class ForkGuard:

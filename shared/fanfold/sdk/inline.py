@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from fanfold.engine.calls import Call, Question, Signal, Watcher
+from fanfold.engine.supervisor.protocol import Call, Question, Signal, Watcher
 from fanfold.sdk.app import App
-from fanfold.sdk.performing import Interrupted, perform
+from fanfold.sdk.performer import Interrupted, perform
 
 
 class InlineRunner:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fanfold.core.failures import Code
-from fanfold.engine.calls import Failed, Wait
+from fanfold.engine.supervisor.protocol import Failed, Wait
 from fanfold.sdk.errors import PermanentError, RetryAfter
 from fanfold.sdk.outputs import SkippedOutput
-from fanfold.sdk.values.encoding import Unconvertible
+from fanfold.sdk.values.encoder import Unconvertible
 
 _SDK = str(Path(__file__).parent)
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from fanfold.engine.calls import Channel, Question
+from fanfold.engine.supervisor.protocol import Channel, Question
 from fanfold.sdk.context import pages_of, text_of
-from fanfold.sdk.values.encoding import Unconvertible
+from fanfold.sdk.values.encoder import Unconvertible
 from fanfold.sdk.values.receiver import Receiver
 
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from fanfold.core.views import ProcessView
-from fanfold.sdk.app import App, ProcessType
+from fanfold.models.views import ProcessView
+from fanfold.sdk.app import App
+from fanfold.sdk.process_type import ProcessType
 from fanfold.testing.harness import Harness
 
 __all__ = ["Harness", "run"]

@@ -11,28 +11,33 @@ from fanfold.adapters.clock import SkippingClock
 from fanfold.adapters.local.home import LocalHome
 from fanfold.core.definitions import Definition
 from fanfold.core.ids import DEFAULT_TENANT
-from fanfold.core.instance_views import HandleRequest, InstanceSummary, InstanceView, StoredEvent
-from fanfold.core.machine import Event, State
-from fanfold.core.naming import by_json_name
+from fanfold.core.process.machine import Event, State
 from fanfold.core.refusals import Invalid
-from fanfold.core.requests import TriggerRequest, WorkerReport
+from fanfold.core.spelling import by_json_name
 from fanfold.core.trigger import Status
-from fanfold.core.views import DeadLetterView, ErrorView, Listing, ProcessView, TriggerView
-from fanfold.engine import crontabs, dead_letters, queries, reports, runs, triggers
-from fanfold.engine.arguments import check_payload
+from fanfold.engine.crontabs import declarations
 from fanfold.engine.engine import Engine
-from fanfold.engine.managers import requests, showing
-from fanfold.engine.ports import MAX_DELAY
+from fanfold.engine.inputs.submissions import check_payload
+from fanfold.engine.managers import requests
+from fanfold.engine.outbox import poison_messages
+from fanfold.engine.queries import dead_letter_views, manager_views, tree, trigger_views
+from fanfold.engine.runs import commands, reports
 from fanfold.engine.settings import Settings
-from fanfold.sdk.app import App, ProcessType
+from fanfold.engine.store.ports import MAX_DELAY
+from fanfold.engine.triggers import intake
+from fanfold.models.managers import HandleRequest, InstanceSummary, InstanceView, StoredEvent
+from fanfold.models.requests import TriggerRequest, WorkerReport
+from fanfold.models.views import DeadLetterView, ErrorView, Listing, ProcessView, TriggerView
+from fanfold.sdk.app import App
 from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.inline import InlineRunner
-from fanfold.sdk.managers.storing import identity_of
-from fanfold.sdk.sending import Inputs
-from fanfold.sdk.values.encoding import Unconvertible, encode
+from fanfold.sdk.managers.stored_types import identity_of
+from fanfold.sdk.process_type import ProcessType
+from fanfold.sdk.values.encoder import Unconvertible, encode
+from fanfold.sdk.writer import Inputs
 
 if TYPE_CHECKING:
-    from fanfold.sdk.managers.registering import Manager
+    from fanfold.sdk.managers.manager import Manager
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -100,7 +105,7 @@ class Harness:
         if self._app:
             with _as_refusal():
                 Inputs(self._app).write(_name(process), args, "The input")
-        started = runs.start(
+        started = commands.start(
             self.engine,
             self.tenant,
             _name(process),
@@ -108,7 +113,7 @@ class Harness:
             headers=headers,
             description=description,
         )
-        return self.process(started)
+        return self.process(started.id)
 
     def run(self, process: ProcessType | str, args: Any = None, **options: Any) -> ProcessView:
         return self.wait(self.start(process, args, **options))
@@ -123,19 +128,19 @@ class Harness:
     def process(self, process: Subject) -> ProcessView:
         """The process as it is now, with its input and output in full however large."""
         self.home.drain()
-        return queries.whole_process(self.engine, self.tenant, _id(process))
+        return tree.whole_process(self.engine, self.tenant, _id(process))
 
     def children(
         self, process: Subject, *, state: State | None = None, key: str | None = None
     ) -> list[ProcessView]:
-        return self._all(queries.children, _id(process), state=state, key=key)
+        return self._all(tree.children, _id(process), state=state, key=key)
 
     def errors(self, process: Subject) -> list[ErrorView]:
-        return self._all(queries.errors, _id(process))
+        return self._all(tree.errors, _id(process))
 
     def runs(self, **filters: Any) -> list[ProcessView]:
         """Newest first. Filters are `process_type`, `state`, `trigger_id` and `predecessor_id`."""
-        return self._all(queries.runs, **filters)
+        return self._all(tree.runs, **filters)
 
     def successors(self, process: Subject) -> list[ProcessView]:
         """Waits for the runs that the process's completions started, and returns them."""
@@ -145,11 +150,11 @@ class Harness:
         """Submits a trigger, and skips time until it is `DONE` or `DEAD`."""
         request = TriggerRequest(event_id=event, payload=_plain(payload), **fields)
         check_payload(self.engine.manifest, event, request.payload)
-        return self._delivered(triggers.submit(self.engine, self.tenant, request))
+        return self._delivered(intake.submit(self.engine, self.tenant, request))
 
     def start_crontabs(self) -> None:
         """Has the app's declared crontabs fire as the clock advances. Until then, none does."""
-        crontabs.declare(self.engine)
+        declarations.declare(self.engine)
         self.home.drain()
 
     def report(
@@ -168,16 +173,16 @@ class Harness:
         return self.process(process)
 
     def cancel(self, process: Subject) -> ProcessView:
-        return self.process(runs.cancel(self.engine, self.tenant, _id(process)))
+        return self.process(commands.cancel(self.engine, self.tenant, _id(process)).id)
 
     def redrive(self, process: Subject) -> ProcessView:
-        return self.process(runs.redrive(self.engine, self.tenant, _id(process)))
+        return self.process(commands.redrive(self.engine, self.tenant, _id(process)).id)
 
     def dead_letters(self) -> list[DeadLetterView]:
-        return self._all(dead_letters.listing)
+        return self._all(dead_letter_views.listing)
 
     def replay(self, letter: DeadLetterView) -> None:
-        dead_letters.replay(self.engine, self.tenant, letter.id)
+        poison_messages.replay(self.engine, self.tenant, letter.id)
         self.home.drain()
 
     def handle(
@@ -190,17 +195,17 @@ class Harness:
 
     def instance(self, manager: "Manager[Any, Any]", instance_id: str | int) -> InstanceView:
         self.home.drain()
-        return showing.instance(self.engine, self.tenant, manager.name, str(instance_id))
+        return manager_views.instance(self.engine, self.tenant, manager.name, str(instance_id))
 
     def instances(self, manager: "Manager[Any, Any]") -> list[InstanceSummary]:
-        return self._all(showing.instances, manager.name)
+        return self._all(manager_views.instances, manager.name)
 
     def state(self, manager: "Manager[Any, T]", instance_id: str | int) -> T:
         """An instance's state, in the manager's own types."""
         return manager.state_of(self.instance(manager, instance_id))
 
     def history(self, manager: "Manager[Any, Any]", instance_id: str | int) -> list[StoredEvent]:
-        return self._all(showing.events, manager.name, str(instance_id))
+        return self._all(manager_views.events, manager.name, str(instance_id))
 
     def poll(self, manager: "Manager[Any, Any]", instance_id: str | int) -> TriggerView:
         address = manager.name, str(instance_id)
@@ -213,7 +218,7 @@ class Harness:
     def _delivered(self, trigger_id: str) -> TriggerView:
         self.home.drain()
         return self._until(
-            lambda: triggers.get(self.engine, self.tenant, trigger_id),
+            lambda: trigger_views.get(self.engine, self.tenant, trigger_id),
             lambda seen: seen.status in (Status.DONE, Status.DEAD),
         )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from fanfold.costs.invocations import invocation
-from fanfold.engine.calls import Question
+from fanfold.engine.supervisor.protocol import Question
 from fanfold_functions import worker
 from fanfold_functions.instance import Instance
 from tests.costs.model import figures

@@ -10,9 +10,10 @@ from fanfold.adapters.aws.items import row_of
 from fanfold.costs.boundary import Boundary
 from fanfold.costs.invocations import output_metered
 from fanfold.costs.meter import Meter
-from fanfold.engine import keys, runs
 from fanfold.engine.engine import Engine
-from fanfold.engine.kinds import PROCESS
+from fanfold.engine.runs import commands
+from fanfold.engine.store import keys
+from fanfold.engine.store.kinds import PROCESS
 from tests.costs.model.clients import ModelClients, Threads
 from tests.costs.model.lambdas import Lambda
 from tests.costs.model.mappings import Queue, Stream
@@ -70,7 +71,7 @@ class Region:
 
     def start(self, process_type, args, tenant="default"):
         """Returns a function that gives the run as it then is."""
-        run = runs.start(self._api, tenant, process_type, args)
+        run = commands.start(self._api, tenant, process_type, args)
         key = keys.process(tenant, run.id)
         return lambda: PROCESS.decode(row_of(self._state.peek(key)[0])).state
 

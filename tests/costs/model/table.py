@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from fanfold.adapters.aws.items import INDEX_KEYS, VERSION, key_item, key_of
 from fanfold.costs.footprints import ABSENT, footprint_of
 from fanfold.costs.meter import index_writes, read_units, write_units
-from fanfold.engine.ports import Index
+from fanfold.engine.store.ports import Index
 from tests.costs.model import figures
 
 THROTTLED = "ProvisionedThroughputExceededException"

@@ -6,7 +6,7 @@ from functools import cache
 
 from fanfold.adapters.clock import ShiftedClock
 from fanfold.core.queues import DEFAULT_POOL
-from fanfold.emulation.mocking import mocked_aws
+from fanfold.emulation.moto_server import mocked_aws
 from fanfold.emulation.stack import Function, Stack
 from fanfold.emulation.template import template
 

@@ -1,7 +1,7 @@
 """Events on an EventBridge bus."""
 
 from fanfold.adapters.aws.clients import Clients, tries
-from fanfold.engine.ports import Clock
+from fanfold.engine.store.ports import Clock
 
 SOURCE = "fanfold"
 

@@ -13,8 +13,8 @@ from fanfold.adapters.aws.rows import DynamoRows
 from fanfold.adapters.aws.schedules import SchedulerSchedules
 from fanfold.core.definitions import explain
 from fanfold.core.queues import Transition, pool_queue
-from fanfold.engine.ports import Clock, Ports
 from fanfold.engine.settings import Settings
+from fanfold.engine.store.ports import Clock, Ports
 
 MANIFEST_FILE = "fanfold-manifest.json"  # at the root of every bundle
 

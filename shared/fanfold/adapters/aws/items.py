@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fanfold.engine.ports import Index, Key, Row
+from fanfold.engine.store.ports import Index, Key, Row
 
 Item = dict[str, Any]
 

@@ -12,7 +12,7 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 
 from fanfold.adapters.aws.clients import Clients, tries
-from fanfold.engine.ports import MAX_DELAY, MAX_MESSAGE_BYTES, Clock, Envelope
+from fanfold.engine.store.ports import MAX_DELAY, MAX_MESSAGE_BYTES, Clock, Envelope
 
 # Two queues that only this home has.
 DEAD_LETTERS = "dead-letters"

@@ -17,7 +17,7 @@ from fanfold.adapters.aws.items import (
     key_of,
     row_of,
 )
-from fanfold.engine.ports import Clock, Index, Key, Row, Stale
+from fanfold.engine.store.ports import Clock, Index, Key, Row, Stale
 
 _BATCH_KEYS = 100
 

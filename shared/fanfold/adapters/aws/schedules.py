@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from fanfold.adapters.aws.clients import Clients
-from fanfold.engine.messages import Unreadable
-from fanfold.engine.ports import Clock, Schedule
+from fanfold.engine.store.errors import Unreadable
+from fanfold.engine.store.ports import Clock, Schedule
 
 SCHEDULED_TIME = "<aws.scheduler.scheduled-time>"  # Scheduler fills it in, alike on every attempt
 _OLDEST_START = 4 * 60.0  # Scheduler refuses a start more than five minutes ago

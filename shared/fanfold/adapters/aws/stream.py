@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from fanfold.adapters.aws.items import OUTBOX, key_of
-from fanfold.engine.messages import Unreadable, envelopes_of
-from fanfold.engine.ports import Change
+from fanfold.engine.store.errors import Unreadable
+from fanfold.engine.store.messages import envelopes_of
+from fanfold.engine.store.ports import Change
 
 # Only a write that added actions invokes the relay. An expiry by TTL is a REMOVE.
 FILTER = {

@@ -10,19 +10,19 @@ from typing import Any
 
 from fanfold.adapters.aws import metrics
 from fanfold.adapters.aws.metrics import Metric, Metrics
-from fanfold.adapters.aws.tracing import Tracing
+from fanfold.adapters.aws.xray import Tracing
 from fanfold.adapters.logs import json_handler
-from fanfold.core.attempts import Setback, Work
+from fanfold.core.attempts import FailedAttempt, Work
 from fanfold.core.failures import Failure
 from fanfold.core.ids import Position, digest
-from fanfold.core.machine import State
 from fanfold.core.pages import Result, Results, Scope
+from fanfold.core.process.machine import State
 from fanfold.core.process.state import Process
 from fanfold.core.tally import Tally
 from fanfold.core.trigger import Status, Trigger
-from fanfold.engine import keys
 from fanfold.engine.engine import Engine
-from fanfold.engine.letters import Letter
+from fanfold.engine.store import keys
+from fanfold.engine.store.dead_letters import Letter
 
 _log = logging.getLogger("fanfold.events")
 _log.addHandler(logging.NullHandler())  # an emulation's command tells of failures itself
@@ -82,9 +82,9 @@ class Telemetry:
             deed = new.deeds[-1]
             _log.info("Caller acted", extra=ids | {"action": deed.what, "actor": deed.actor})
         ended_before = old is not None and old.state.ended
-        if not ended_before and (setback := _new_setback(old.work if old else None, new.work)):
+        if not ended_before and (failed := _new_failure(old.work if old else None, new.work)):
             self.metrics.add(Metric.RETRIES, new.type)
-            _log.warning("Attempt failed", extra=ids | _retried(setback))
+            _log.warning("Attempt failed", extra=ids | _retried(failed))
         if new.state.ended and not ended_before:
             self._ended(new, ids)
 
@@ -135,9 +135,9 @@ class Telemetry:
         if old.ended_at is not None:
             return
         ids = {"tenant": new.tenant, "trigger_id": new.origin_id or new.id, "event": new.event_id}
-        if setback := _new_setback(old.work, new.work):
+        if failed := _new_failure(old.work, new.work):
             self.metrics.add(Metric.TRIGGER_RETRIES)
-            _log.warning("Delivery failed", extra=ids | _retried(setback))
+            _log.warning("Delivery failed", extra=ids | _retried(failed))
         if new.status is Status.DEAD and new.error:
             self.metrics.add(Metric.DEAD_TRIGGERS)
             _log.error("Trigger died", extra=ids | _cause(new.error))
@@ -164,13 +164,13 @@ def _ids(scope: Scope, process_id: str, process_type: str) -> dict[str, Any]:
     }
 
 
-def _new_setback(old: Work | None, new: Work) -> Setback | None:
+def _new_failure(old: Work | None, new: Work) -> FailedAttempt | None:
     latest = new.setbacks[-1] if new.setbacks else None
     return None if old and latest in old.setbacks else latest
 
 
-def _retried(setback: Setback) -> dict[str, Any]:
-    return {"attempt": setback.attempt, "error": setback.message}
+def _retried(failed: FailedAttempt) -> dict[str, Any]:
+    return {"attempt": failed.attempt, "error": failed.message}
 
 
 def _cause(failure: Failure) -> dict[str, Any]:

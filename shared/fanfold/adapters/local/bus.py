@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from fanfold.engine.ports import MAX_EVENT_BYTES
+from fanfold.engine.store.ports import MAX_EVENT_BYTES
 
 
 class MemoryBus:

@@ -1,6 +1,6 @@
 """Stops a whole store at its first lasting failure."""
 
-from fanfold.engine.store_failure import StoreFailed
+from fanfold.engine.store.errors import StoreFailed
 
 
 class Health:

@@ -12,13 +12,14 @@ from fanfold.adapters.local.bus import MemoryBus
 from fanfold.adapters.local.queues import MemoryQueues
 from fanfold.adapters.local.storage import Storage
 from fanfold.core.manifest import Manifest
-from fanfold.engine import crontabs, sweeper
-from fanfold.engine.calls import Runner
-from fanfold.engine.delivery import deliver
+from fanfold.engine.crontabs import firings
 from fanfold.engine.engine import Engine
-from fanfold.engine.ports import MAX_DELAY, Change, Ports
-from fanfold.engine.relay import relay
+from fanfold.engine.outbox import sweeper
+from fanfold.engine.outbox.dispatch import deliver
+from fanfold.engine.outbox.relay import relay
 from fanfold.engine.settings import Settings
+from fanfold.engine.store.ports import MAX_DELAY, Change, Ports
+from fanfold.engine.supervisor.protocol import Runner
 
 # Writes are free here, so a cancel is noticed, and a long wait ended, sooner than on AWS.
 LOCAL_SETTINGS = Settings(heartbeat=2, sweep_interval=10)
@@ -122,7 +123,7 @@ class LocalHome:
         if self.clock.now() >= self._purge_at:
             self._purge()
         for firing in self.schedules.due() if self._fires_crontabs else ():
-            crontabs.fired(self.engine, *firing)
+            firings.fired(self.engine, *firing)
         sweeper.sweep(self.engine, self.engine.settings.sweep_interval)
 
     def close(self) -> None:

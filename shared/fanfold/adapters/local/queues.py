@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fanfold.core.queues import is_pool_queue
-from fanfold.engine.ports import MAX_DELAY, MAX_MESSAGE_BYTES, Clock, Envelope
+from fanfold.engine.store.ports import MAX_DELAY, MAX_MESSAGE_BYTES, Clock, Envelope
 
 
 class Delivery(NamedTuple):

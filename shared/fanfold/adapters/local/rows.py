@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from fanfold.adapters.local.database import Database
-from fanfold.engine.ports import MAX_ROW_BYTES, Change, Index, Key, Row, Stale
+from fanfold.engine.store.ports import MAX_ROW_BYTES, Change, Index, Key, Row, Stale
 
 _COLUMNS = "part, sort, kind, body, version, writer, outbox, indexes, expires, format"
 _MAX_PARTITION_BYTES, _MAX_SORT_BYTES = 2048, 1024  # DynamoDB's

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fanfold.adapters.local.database import Database
 from fanfold.core import cron
-from fanfold.engine.ports import MAX_DELAY, Clock, Schedule
+from fanfold.engine.store.ports import MAX_DELAY, Clock, Schedule
 
 # A laptop that wakes does not replay the night. A test's clock moves by MAX_DELAY at most.
 _TOO_LATE = MAX_DELAY + 60

@@ -12,7 +12,7 @@ from fanfold.adapters.local.files import Files
 from fanfold.adapters.local.health import Health
 from fanfold.adapters.local.rows import SqliteRows
 from fanfold.adapters.local.schedules import LocalSchedules
-from fanfold.engine.ports import Change, Clock
+from fanfold.engine.store.ports import Change, Clock
 
 
 class Storage:

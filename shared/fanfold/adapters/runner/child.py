@@ -11,17 +11,17 @@ from contextlib import suppress
 from typing import Any
 
 from fanfold.adapters.runner import debugger
-from fanfold.adapters.runner.ending import Ending, stop
 from fanfold.adapters.runner.files import OpenFiles
+from fanfold.adapters.runner.shutdown import Ending, stop
 from fanfold.adapters.runner.terminal import Request
 from fanfold.adapters.runner.wire import DESCRIBE, END, Wire
 from fanfold.core.failures import Code
 from fanfold.core.refusals import Refusal
-from fanfold.engine.calls import Failed, Question, Signal
+from fanfold.engine.supervisor.protocol import Failed, Question, Signal
 from fanfold.sdk.app import App
 from fanfold.sdk.forks import exit_copy
-from fanfold.sdk.loading import load_app
-from fanfold.sdk.performing import perform
+from fanfold.sdk.loader import load_app
+from fanfold.sdk.performer import perform
 
 
 class _Channel:

@@ -13,7 +13,7 @@ from typing import IO, Any
 from fanfold.adapters.runner.terminal import Request
 
 _POLL = 0.05
-_CALLERS = ("fanfold.sdk.binding", "fanfold.sdk.performing")  # a step into these leaves the worker
+_CALLERS = ("fanfold.sdk.binding", "fanfold.sdk.performer")  # a step into these leaves the worker
 
 # Whatever its runner answers, or `None` where no attempt is under way.
 Ask = Callable[[Request], str | None]

@@ -7,7 +7,7 @@ from fanfold.adapters.runner.process import WorkerProcess
 from fanfold.adapters.runner.terminal import TERMINAL, Request
 from fanfold.adapters.runner.wire import DESCRIBE
 from fanfold.core.refusals import Invalid
-from fanfold.engine.calls import Call, Paused, Question, Watcher
+from fanfold.engine.supervisor.protocol import Call, Paused, Question, Watcher
 
 
 class SubprocessRunner:

@@ -12,8 +12,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from fanfold.adapters.runner.ending import EXIT_SECONDS, STOP, STOP_SECONDS
-from fanfold.adapters.runner.relay import Relay
+from fanfold.adapters.runner.output import Relay
+from fanfold.adapters.runner.shutdown import EXIT_SECONDS, STOP, STOP_SECONDS
 from fanfold.adapters.runner.wire import END, Wire
 
 _BOOT = (

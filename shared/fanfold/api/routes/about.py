@@ -4,7 +4,7 @@ from typing import Any
 
 from fanfold.api.document import document
 from fanfold.api.resource import Call, Resource
-from fanfold.core.overviews import Info, Right
+from fanfold.models.summaries import Info, Right
 
 resource = Resource("about")
 

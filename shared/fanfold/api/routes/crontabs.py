@@ -8,11 +8,12 @@ from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.core import cron
-from fanfold.core.crontab import CrontabRequest, CrontabView
-from fanfold.core.overviews import CrontabPreview, Right
-from fanfold.core.views import Listing
-from fanfold.engine import crontabs
-from fanfold.engine.listing import DEFAULT_LIMIT
+from fanfold.engine.crontabs import edits, firings
+from fanfold.engine.queries import crontab_views
+from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.models.crontabs import CrontabRequest, CrontabView
+from fanfold.models.summaries import CrontabPreview, Right
+from fanfold.models.views import Listing
 
 resource = Resource("crontab")
 
@@ -30,9 +31,9 @@ class CrontabEdit(NewCrontab):
 @resource.route("POST /crontab", Right.OPERATE, status=201)
 def create_crontab(call: Call, body: NewCrontab) -> CrontabView:
     """Saves a new crontab."""
-    crontab = crontabs.create(call.engine, call.tenant, body, call.actor, call.strict)
+    crontab = edits.create(call.engine, call.tenant, body, call.actor, call.strict)
     call.locate(f"/crontab/{crontab.id}")
-    return _tagged(call, crontab)
+    return _tagged(call, crontab_views.view(call.engine, crontab))
 
 
 @resource.route("GET /crontab", Right.READ)
@@ -40,7 +41,7 @@ def list_crontabs(
     call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> Listing[CrontabView]:
     """Crontabs, newest first."""
-    return crontabs.listing(call.engine, call.tenant, limit, cursor)
+    return crontab_views.listing(call.engine, call.tenant, limit, cursor)
 
 
 @resource.route("GET /crontab/preview", Right.READ)
@@ -57,7 +58,7 @@ def preview_crontab(call: Call, cron_expression: str, timezone: str = "UTC") -> 
 @resource.route("GET /crontab/{id}", Right.READ)
 def get_crontab(call: Call, id: str) -> CrontabView:
     """One crontab."""
-    return _tagged(call, crontabs.get(call.engine, call.tenant, id))
+    return _tagged(call, crontab_views.get(call.engine, call.tenant, id))
 
 
 @resource.route("PUT /crontab/{id}", Right.OPERATE)
@@ -69,8 +70,8 @@ def replace_crontab(
     With `version` or `If-Match`, an edit that would overwrite another gets a 409.
     """
     version = version_seen(if_match, body.version)
-    crontab = crontabs.replace(call.engine, call.tenant, id, body, version, call.actor, call.strict)
-    return _tagged(call, crontab)
+    crontab = edits.replace(call.engine, call.tenant, id, body, version, call.actor, call.strict)
+    return _tagged(call, crontab_views.view(call.engine, crontab))
 
 
 @resource.route("DELETE /crontab/{id}", Right.OPERATE, status=204)
@@ -79,13 +80,13 @@ def delete_crontab(call: Call, id: str, if_match: IfMatch = None) -> None:
 
     With `If-Match`, it gets a 409 if the crontab was edited since.
     """
-    crontabs.delete(call.engine, call.tenant, id, version_seen(if_match))
+    edits.delete(call.engine, call.tenant, id, version_seen(if_match))
 
 
 @resource.route("POST /crontab/{id}/fire", Right.OPERATE, status=202)
 def fire_crontab(call: Call, id: str) -> Accepted:
     """Submits a crontab's trigger now, even if it is paused."""
-    return accepted(call, crontabs.fire_now(call.engine, call.tenant, id))
+    return accepted(call, firings.fire_now(call.engine, call.tenant, id))
 
 
 def _tagged(call: Call, crontab: CrontabView) -> CrontabView:

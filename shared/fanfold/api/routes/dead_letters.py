@@ -1,10 +1,11 @@
 """Lists and replays dead letters."""
 
 from fanfold.api.resource import Call, Cursor, Limit, Resource
-from fanfold.core.overviews import Right
-from fanfold.core.views import DeadLetterView, Listing
-from fanfold.engine import dead_letters
-from fanfold.engine.listing import DEFAULT_LIMIT
+from fanfold.engine.outbox import poison_messages
+from fanfold.engine.queries import dead_letter_views
+from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.models.summaries import Right
+from fanfold.models.views import DeadLetterView, Listing
 
 resource = Resource("dead-letter")
 
@@ -14,10 +15,10 @@ def list_dead_letters(
     call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> Listing[DeadLetterView]:
     """Dead letters, newest first."""
-    return dead_letters.listing(call.engine, call.tenant, limit=limit, cursor=cursor)
+    return dead_letter_views.listing(call.engine, call.tenant, limit=limit, cursor=cursor)
 
 
 @resource.route("POST /dead-letter/{id}/replay", Right.OPERATE, status=202)
 def replay_dead_letter(call: Call, id: str) -> DeadLetterView:
     """Delivers a dead letter again, and removes it from the list."""
-    return dead_letters.replay(call.engine, call.tenant, id)
+    return dead_letter_views.view(poison_messages.replay(call.engine, call.tenant, id))

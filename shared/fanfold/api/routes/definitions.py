@@ -12,11 +12,11 @@ from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version
 from fanfold.core.definitions import Definition, Name
 from fanfold.core.failures import storable
 from fanfold.core.options import SYNONYMS
-from fanfold.core.overviews import Right
 from fanfold.core.refusals import Invalid
 from fanfold.core.spelling import refuse_misspelt_keys
-from fanfold.core.views import DefinitionView, Listing
-from fanfold.engine.listing import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.models.summaries import Right
+from fanfold.models.views import DefinitionView, Listing
 
 resource = Resource("definition")
 

@@ -5,17 +5,18 @@ from fanfold.api.paging import page_by_name
 from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.api.routes.values import Upload, given
-from fanfold.core.instance_views import (
+from fanfold.engine.managers import requests
+from fanfold.engine.queries import manager_views
+from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.models.managers import (
     HandleRequest,
     InstanceSummary,
     InstanceView,
     ManagerView,
     StoredEvent,
 )
-from fanfold.core.overviews import Right
-from fanfold.core.views import Listing
-from fanfold.engine.listing import DEFAULT_LIMIT
-from fanfold.engine.managers import requests, showing
+from fanfold.models.summaries import Right
+from fanfold.models.views import Listing
 
 resource = Resource("manager")
 
@@ -29,7 +30,7 @@ def list_managers(
     call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> Listing[ManagerView]:
     """The app's own process managers, each with the results that it takes."""
-    return page_by_name(showing.managers(call.engine), limit, cursor)
+    return page_by_name(manager_views.managers(call.engine), limit, cursor)
 
 
 @resource.route("POST /manager/{name}/handle", Right.OPERATE, status=202)
@@ -48,13 +49,13 @@ def list_instances(
     call: Call, name: str, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> Listing[InstanceSummary]:
     """A manager's instances, newest first."""
-    return showing.instances(call.engine, call.tenant, name, limit=limit, cursor=cursor)
+    return manager_views.instances(call.engine, call.tenant, name, limit=limit, cursor=cursor)
 
 
 @resource.route("GET /manager/{name}/instance/{id}", Right.READ)
 def get_instance(call: Call, name: str, id: str) -> InstanceView:
     """One instance, with its state, views and pending actions."""
-    return showing.instance(call.engine, call.tenant, name, id)
+    return manager_views.instance(call.engine, call.tenant, name, id)
 
 
 @resource.route("GET /manager/{name}/instance/{id}/events", Right.READ)
@@ -65,7 +66,7 @@ def list_instance_events(
 
     One that is stored as its state has none. The cursor N gives those past number N.
     """
-    return showing.events(call.engine, call.tenant, name, id, limit=limit, cursor=cursor)
+    return manager_views.events(call.engine, call.tenant, name, id, limit=limit, cursor=cursor)
 
 
 @resource.route("POST /manager/{name}/instance/{id}/poll", Right.OPERATE, status=202)

@@ -7,15 +7,16 @@ from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.values import Upload, given
-from fanfold.core.machine import State
-from fanfold.core.overviews import Causes, ChildMap, Right, Trace
-from fanfold.core.requests import StartRequest
+from fanfold.core.process.machine import State
 from fanfold.core.trigger import TRIGGER_HEADER
-from fanfold.core.views import ErrorView, Listing, ProcessView
-from fanfold.engine import queries, runs
-from fanfold.engine.listing import DEFAULT_LIMIT
-from fanfold.engine.reading import overview
-from fanfold.engine.reading.trace import trace
+from fanfold.engine.queries import overview, tree
+from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.process_views import view
+from fanfold.engine.queries.trace import trace
+from fanfold.engine.runs import commands
+from fanfold.models.requests import StartRequest
+from fanfold.models.summaries import Causes, ChildMap, Right, Trace
+from fanfold.models.views import ErrorView, Listing, ProcessView
 
 resource = Resource("process")
 
@@ -39,7 +40,7 @@ def start_process(
     headers, trigger_id = call.carried_headers, body.trigger_id or trigger_header or None
     if trigger_id != trigger_header:
         headers.pop(TRIGGER_HEADER, None)
-    run = runs.start(
+    run = commands.start(
         call.engine,
         call.tenant,
         body.process_def_name,
@@ -50,7 +51,7 @@ def start_process(
         strict=call.strict,
     )
     call.locate(f"/process/{run.id}")
-    return run
+    return view(call.engine, run)
 
 
 @resource.route("GET /process", Right.READ)
@@ -66,7 +67,7 @@ def list_processes(
 ) -> Listing[ProcessView]:
     """Runs, newest first; or with `parentId`, that process's children in the order of the split."""
     if parent_id is None:
-        return queries.runs(
+        return tree.runs(
             call.engine,
             call.tenant,
             process_type=process_type,
@@ -86,7 +87,7 @@ def list_processes(
 @resource.route("GET /process/{id}", Right.READ)
 def get_process(call: Call, id: str) -> ProcessView:
     """One process."""
-    return queries.process(call.engine, call.tenant, id)
+    return tree.process(call.engine, call.tenant, id)
 
 
 @resource.route("GET /process/{id}/children", Right.READ)
@@ -100,7 +101,7 @@ def list_children(
     cursor: Cursor = None,
 ) -> Listing[ProcessView]:
     """A process's children, in the order of the split."""
-    return queries.children(
+    return tree.children(
         call.engine,
         call.tenant,
         id,
@@ -117,7 +118,7 @@ def list_errors(
     call: Call, id: str, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> Listing[ErrorView]:
     """Every error at or below a process."""
-    return queries.errors(call.engine, call.tenant, id, limit=limit, cursor=cursor)
+    return tree.errors(call.engine, call.tenant, id, limit=limit, cursor=cursor)
 
 
 @resource.route("GET /process/{id}/causes", Right.READ)
@@ -157,10 +158,10 @@ def get_trace(call: Call, id: str) -> Trace:
 @resource.route("POST /process/{id}/cancel", Right.OPERATE, status=202)
 def cancel_process(call: Call, id: str) -> ProcessView:
     """Stops a process and all below it."""
-    return runs.cancel(call.engine, call.tenant, id, call.actor)
+    return view(call.engine, commands.cancel(call.engine, call.tenant, id, call.actor))
 
 
 @resource.route("POST /process/{id}/redrive", Right.OPERATE, status=202)
 def redrive_process(call: Call, id: str) -> ProcessView:
     """Runs the failed and cancelled part of an ended run again."""
-    return runs.redrive(call.engine, call.tenant, id, call.actor)
+    return view(call.engine, commands.redrive(call.engine, call.tenant, id, call.actor))

@@ -7,14 +7,15 @@ from aws_lambda_powertools.event_handler.openapi.params import Header, Path
 from fanfold.api.bodies import Body
 from fanfold.api.resource import Call, Resource
 from fanfold.api.routes.values import Upload, given, refuse_large
-from fanfold.core.machine import ENGINE_EVENTS, Event
-from fanfold.core.overviews import Right
+from fanfold.core.process.machine import ENGINE_EVENTS, Event
 from fanfold.core.process.rules import reportable
 from fanfold.core.refusals import Conflict, Invalid
-from fanfold.core.requests import SubProcess, WorkerReport
-from fanfold.core.views import ProcessView
-from fanfold.engine import reports
-from fanfold.engine.reading.finding import find
+from fanfold.engine.queries.process_views import view
+from fanfold.engine.runs import reports
+from fanfold.engine.runs.lookup import find
+from fanfold.models.requests import SubProcess, WorkerReport
+from fanfold.models.summaries import Right
+from fanfold.models.views import ProcessView
 
 resource = Resource("process")
 
@@ -47,7 +48,7 @@ def report_event(
         raise Conflict(f"Only the engine raises {event}; from a worker the process takes {takes}.")
     if event not in _EVENTS:
         raise Invalid(f"There is no event {event[:80]!r}; a worker reports {', '.join(_EVENTS)}.")
-    return reports.report(
+    process = reports.report(
         call.engine,
         call.tenant,
         id,
@@ -56,6 +57,7 @@ def report_event(
         idempotency_key=idempotency_key,
         actor=call.actor,
     )
+    return view(call.engine, process)
 
 
 def _with_uploads(call: Call, body: ReportBody) -> WorkerReport:

@@ -11,13 +11,14 @@ from fanfold.api.resource import Call, Cursor, Limit, Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.definitions import Model
 from fanfold.core.manifest import COMPLETED, CREATE, WORK_REQUESTED
-from fanfold.core.overviews import EventView, Right
-from fanfold.core.requests import CompletedElsewhere, StartRequest, TriggerRequest
 from fanfold.core.trigger import Status
-from fanfold.core.views import Listing, TriggerView
-from fanfold.engine import triggers
-from fanfold.engine.arguments import check_payload
-from fanfold.engine.listing import DEFAULT_LIMIT
+from fanfold.engine.inputs.submissions import check_payload
+from fanfold.engine.queries import trigger_views
+from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.triggers import intake
+from fanfold.models.requests import CompletedElsewhere, StartRequest, TriggerRequest
+from fanfold.models.summaries import EventView, Right
+from fanfold.models.views import Listing, TriggerView
 
 resource = Resource("trigger")
 
@@ -63,7 +64,7 @@ def submit_trigger(call: Call, body: TriggerBody) -> Accepted:
     payload = given(call, "payload", body.payload, body.payload_upload)
     check_payload(call.engine.manifest, body.event_id, payload, call.strict)
     request = body.model_copy(update={"headers": headers, "payload": payload})
-    return accepted(call, triggers.submit(call.engine, call.tenant, request))
+    return accepted(call, intake.submit(call.engine, call.tenant, request))
 
 
 @resource.route("GET /trigger", Right.READ)
@@ -75,7 +76,7 @@ def list_triggers(
     cursor: Cursor = None,
 ) -> Listing[TriggerView]:
     """Triggers, newest first."""
-    return triggers.listing(
+    return trigger_views.listing(
         call.engine, call.tenant, status=status, source_id=crontab_id, limit=limit, cursor=cursor
     )
 
@@ -83,7 +84,7 @@ def list_triggers(
 @resource.route("GET /trigger/{id}", Right.READ)
 def get_trigger(call: Call, id: str) -> TriggerView:
     """One trigger, with its status and attempts."""
-    return triggers.get(call.engine, call.tenant, id)
+    return trigger_views.get(call.engine, call.tenant, id)
 
 
 @resource.route("GET /event", Right.READ)

@@ -10,11 +10,12 @@ from pydantic import Field
 from fanfold.api import wire
 from fanfold.api.resource import Call, Resource
 from fanfold.core.definitions import Model
-from fanfold.core.overviews import Right
 from fanfold.core.refusals import Invalid, TooLarge
-from fanfold.engine import triggers
-from fanfold.engine.reading.finding import find
-from fanfold.engine.values import SHOWN_BYTES, blob_name, size_of
+from fanfold.engine.queries import trigger_views
+from fanfold.engine.runs.lookup import find
+from fanfold.engine.store.values import SHOWN_BYTES, blob_name, size_of
+from fanfold.engine.triggers import rows
+from fanfold.models.summaries import Right
 
 resource = Resource("value")
 
@@ -88,8 +89,8 @@ def get_output(call: Call, id: str) -> Response[str]:
 @resource.route("GET /trigger/{id}/payload", Right.READ)
 def get_payload(call: Call, id: str) -> Response[str]:
     """A trigger's payload, however large."""
-    trigger = triggers.find(call.engine, call.tenant, id)
-    return _served(call, triggers.shown_payload(call.engine, trigger))
+    trigger = rows.find(call.engine, call.tenant, id)
+    return _served(call, trigger_views.shown_payload(call.engine, trigger))
 
 
 def _served(call: Call, value: str) -> Response[str]:

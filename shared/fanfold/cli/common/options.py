@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from fanfold.core.ids import DEFAULT_TENANT, check_tenant
-from fanfold.engine import exact_json
+from fanfold.engine.store import exact_json
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,9 +7,9 @@ from textwrap import indent
 import click
 
 from fanfold.cli.common.text import as_json, counted, duration, inert, line, print_json, when
-from fanfold.core.machine import State
-from fanfold.core.overviews import Cause, Causes
-from fanfold.core.views import ProcessView
+from fanfold.core.process.machine import State
+from fanfold.models.summaries import Cause, Causes
+from fanfold.models.views import ProcessView
 
 _CAUSES_SHOWN = 5
 _STRETCHES = 20  # of errors, each up to 1,000, among which the commonest causes are sought

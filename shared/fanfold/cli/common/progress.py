@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from fanfold.adapters.runner.terminal import TERMINAL
 from fanfold.cli.common.processes import colour_of, elapsed, name_of, progress_of, waiting_of
 from fanfold.cli.common.text import inert, is_live, line, say
-from fanfold.core.views import ProcessView
+from fanfold.models.views import ProcessView
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

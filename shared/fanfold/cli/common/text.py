@@ -8,7 +8,7 @@ from datetime import datetime
 
 import click
 
-from fanfold.engine import exact_json
+from fanfold.engine.store import exact_json
 
 # What a terminal would obey, what reverses the text around it, and what UTF-8 cannot hold.
 _UNSAFE = re.compile(

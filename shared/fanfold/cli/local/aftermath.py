@@ -7,17 +7,19 @@ from typing import NamedTuple, TypeVar
 
 from fanfold.cli.local.history import History, Job
 from fanfold.core.definitions import Model
-from fanfold.core.machine import State
 from fanfold.core.manifest import COMPLETED, WORK_REQUESTED
+from fanfold.core.process.machine import State
 from fanfold.core.process.state import Process
 from fanfold.core.refusals import NotFound
-from fanfold.engine import completions, listing, triggers
 from fanfold.engine.engine import Engine
-from fanfold.engine.kinds import PROCESS, runs_by
-from fanfold.engine.letters import LETTER, Letter
-from fanfold.engine.ports import Index
-from fanfold.engine.reading.finding import find
-from fanfold.engine.shell import Kind
+from fanfold.engine.queries import pagination
+from fanfold.engine.runs import completions
+from fanfold.engine.runs.lookup import find
+from fanfold.engine.store.dead_letters import LETTER, Letter
+from fanfold.engine.store.kinds import PROCESS, runs_by
+from fanfold.engine.store.ports import Index
+from fanfold.engine.store.shell import Kind
+from fanfold.engine.triggers import intake, rows
 
 S = TypeVar("S", Process, Letter)
 
@@ -98,7 +100,7 @@ class Aftermath:
         engine, tenant = self._engine, letter.tenant
         if letter.run_id and (run := self._process(tenant, letter.run_id)):
             return self._origin(run, jobs)
-        stored = engine.shell.load(triggers.TRIGGER, triggers.key_of(tenant, letter.subject))
+        stored = engine.shell.load(rows.TRIGGER, rows.key_of(tenant, letter.subject))
         if stored is None:
             return Origin(self.history.job_at(letter.created_at))
         trigger, process = stored.state, None
@@ -111,7 +113,7 @@ class Aftermath:
         failed = process.state is State.PROCESSED_WITH_ERRORS
         if trigger.event_id == COMPLETED:
             cause = completions.cause_of(process, process.epoch)
-            replaced = trigger.id != triggers.notice_id(tenant, COMPLETED, cause)
+            replaced = trigger.id != intake.notice_id(tenant, COMPLETED, cause)
             outdated = process.epoch > 0 and replaced
         else:
             outdated = not failed  # the work was done all the same
@@ -127,7 +129,7 @@ class Aftermath:
     def _since(self, time: float, kind: Kind[S], tenant: str, group: str) -> Iterator[S]:
         cursor = None
         while True:
-            found, cursor = listing.newest(
+            found, cursor = pagination.newest(
                 self._engine, kind, Index.LIST, tenant, group, limit=200, cursor=cursor
             )
             yield from (each for each in found if each.created_at >= time)

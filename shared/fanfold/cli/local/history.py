@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fanfold.core.failures import storable
-from fanfold.engine import keys
 from fanfold.engine.engine import Engine
-from fanfold.engine.ports import Rows
-from fanfold.engine.shell import Kind, Labels
+from fanfold.engine.store import keys
+from fanfold.engine.store.ports import Rows
+from fanfold.engine.store.shell import Kind, Labels
 
 
 class Job(NamedTuple):

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from fanfold.cli.common.text import command
 from fanfold.cli.remote.stacks import find_api
 from fanfold.client import ApiError, Client, Unreachable
-from fanfold.client.signing import is_loopback
+from fanfold.client.signer import is_loopback
 from fanfold.core.definitions import explain
 from fanfold.core.ids import DEFAULT_TENANT
 

@@ -44,7 +44,7 @@ def find_stack(env: str | None, stack: str | None) -> tuple[list[Any], "Session"
     from botocore.config import Config
     from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 
-    from fanfold.client.signing import is_loopback
+    from fanfold.client.signer import is_loopback
 
     try:
         session = Session(region_name=settings.get("region"))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from fanfold.core.attempts import WorkResult
 from fanfold.core.failures import Failure
-from fanfold.core.machine import Event
 from fanfold.core.manager import Action
 from fanfold.core.process.family import Checkpoint, Count
+from fanfold.core.process.machine import Event
 from fanfold.core.process.state import Process
 
 

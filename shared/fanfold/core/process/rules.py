@@ -7,8 +7,8 @@ from fanfold.core import attempts
 from fanfold.core.attempts import Claim, Defer, Fault, GaveUp, Park, Renew, Wake, Work, WorkResult
 from fanfold.core.failures import Code, Failure
 from fanfold.core.ids import digest
-from fanfold.core.machine import ENGINE_EVENTS, TABLE, Choice, Event, State, resolve
 from fanfold.core.manager import Action, ProcessManager
+from fanfold.core.process.machine import ENGINE_EVENTS, TABLE, Choice, Event, State, resolve
 from fanfold.core.process.results import (
     Announce,
     Announced,
@@ -24,7 +24,7 @@ from fanfold.core.process.results import (
     Stop,
     TakeSplit,
 )
-from fanfold.core.process.state import Deed, Process
+from fanfold.core.process.state import AuditEntry, Process
 from fanfold.core.queues import Transition
 
 ProcessEvent = (
@@ -196,7 +196,7 @@ def _fail(process: Process, failure: Failure | None) -> Process:
 def _signed(process: Process, what: str, actor: str | None, now: float) -> Process:
     if actor is None:
         return process
-    return replace(process, deeds=(*process.deeds, Deed(what, actor, now))[-_DEEDS_KEPT:])
+    return replace(process, deeds=(*process.deeds, AuditEntry(what, actor, now))[-_DEEDS_KEPT:])
 
 
 def _lend(process: Process, newest: tuple[int, ...] = ()) -> Process:

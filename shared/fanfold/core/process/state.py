@@ -6,9 +6,9 @@ from typing import NamedTuple
 from fanfold.core.attempts import Policy, Work
 from fanfold.core.definitions import Role
 from fanfold.core.failures import Failure
-from fanfold.core.machine import Facts, State
 from fanfold.core.pages import Scope
 from fanfold.core.process.family import ERRORS_KEPT, Family
+from fanfold.core.process.machine import Facts, State
 from fanfold.core.queues import DEFAULT_POOL, Transition, pool_queue
 
 
@@ -44,7 +44,7 @@ class Ending:
     at: float
 
 
-class Deed(NamedTuple):
+class AuditEntry(NamedTuple):
     """Who cancelled, redrove or reported."""
 
     what: str
@@ -84,7 +84,7 @@ class Process:
     ended_at: float | None = None
     unannounced: bool = False
     earlier: tuple[Ending, ...] = ()  # endings that a redrive overtook before they were announced
-    deeds: tuple[Deed, ...] = ()
+    deeds: tuple[AuditEntry, ...] = ()
 
     @property
     def public_id(self) -> str:

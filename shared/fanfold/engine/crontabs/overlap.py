@@ -12,13 +12,14 @@ from fanfold.core.ids import run_id
 from fanfold.core.manifest import COMPLETED
 from fanfold.core.process.state import Process
 from fanfold.core.snapshot import Snapshot
-from fanfold.engine import keys, triggers
-from fanfold.engine.completions import cause_of, successor_id
 from fanfold.engine.engine import Engine
-from fanfold.engine.kinds import PROCESS, runs_by
-from fanfold.engine.ports import Index, Key
-from fanfold.engine.reading.ledger import solos_of
-from fanfold.engine.shell import SHARDS
+from fanfold.engine.runs.completions import cause_of, successor_id
+from fanfold.engine.runs.ledger import solos_of
+from fanfold.engine.store import keys
+from fanfold.engine.store.indexes import SHARDS
+from fanfold.engine.store.kinds import PROCESS, runs_by
+from fanfold.engine.store.ports import Index, Key
+from fanfold.engine.triggers import rows as trigger_rows
 
 _SUBMITTING = 15 * 60.0  # how long a firing may take to save its trigger, with retries
 _PAGES = 50  # of children that one check reads; their successors past that are found by the index
@@ -27,7 +28,9 @@ _INDEXED = 250  # runs from each shard of the index, newest first
 
 def is_unfinished(engine: Engine, tenant: str, started: Firing) -> bool:
     assert started.trigger_id is not None
-    stored = engine.shell.load(triggers.TRIGGER, triggers.key_of(tenant, started.trigger_id))
+    stored = engine.shell.load(
+        trigger_rows.TRIGGER, trigger_rows.key_of(tenant, started.trigger_id)
+    )
     if stored is None and engine.clock.now() < started.time + _SUBMITTING:
         return True
     if stored and stored.state.ended_at is None:

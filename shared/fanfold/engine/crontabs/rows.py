@@ -6,11 +6,11 @@ from fanfold.core import cron
 from fanfold.core.crontab import MANAGER, Crontab, Spec, Timing
 from fanfold.core.ids import digest
 from fanfold.core.refusals import NotFound
-from fanfold.engine import keys
 from fanfold.engine.engine import Engine
-from fanfold.engine.listing import entry
-from fanfold.engine.ports import Index, Key
-from fanfold.engine.shell import Kind, Labels, Stored
+from fanfold.engine.store import keys
+from fanfold.engine.store.indexes import entry
+from fanfold.engine.store.ports import Index, Key
+from fanfold.engine.store.shell import Kind, Labels, Stored
 
 GROUP = "crontab"
 _KEPT_AFTER_DELETION = 7 * 86_400

@@ -6,25 +6,35 @@ from typing import Any
 from fanfold.core import instance as rules
 from fanfold.core.attempts import Claim, Defer
 from fanfold.core.instance import Cause, Decided, Instance, Proposal
-from fanfold.core.manifest import Errand
+from fanfold.core.manifest import ManagerTask
 from fanfold.core.trigger import TRIGGER_HEADER, Trigger
-from fanfold.engine import triggers
-from fanfold.engine.calls import Call, Item, Produced, Question, Runner, Signal, Standing
 from fanfold.engine.engine import Engine
-from fanfold.engine.listing import MAX_LIMIT
-from fanfold.engine.managers import rows, sending
+from fanfold.engine.managers import actions, rows
 from fanfold.engine.managers.rows import INSTANCE
-from fanfold.engine.shell import Stored
-from fanfold.engine.triggers import TRIGGER, Delivery
+from fanfold.engine.store.ports import MAX_LIMIT
+from fanfold.engine.store.shell import Stored
+from fanfold.engine.supervisor.protocol import (
+    Call,
+    Item,
+    Produced,
+    Question,
+    Runner,
+    Signal,
+    Standing,
+)
+from fanfold.engine.supervisor.trigger_lease import Delivery
+from fanfold.engine.triggers import endings
+from fanfold.engine.triggers import rows as trigger_rows
+from fanfold.engine.triggers.rows import TRIGGER
 
 _TRIES = 6  # of a decision that others overtake, before it goes back to the queue
 _LONGEST_YIELD = 60.0
 
 
 def deliver(engine: Engine, stored: Stored[Trigger], turn: int, runner: Runner) -> None:
-    errand = Errand.of(stored.state.event_id)
-    kind = _Subscribing if errand is None else _Acting if errand.action else _Deciding
-    unwanted = errand and errand.action and sending.is_withdrawn(engine, errand, stored.state)
+    task = ManagerTask.of(stored.state.event_id)
+    kind = _Subscribing if task is None else _Acting if task.action else _Deciding
+    unwanted = task and task.action and actions.is_withdrawn(engine, task, stored.state)
     runner.prepare()
     # Even an unwanted action is claimed, so that an attempt under way keeps its lease.
     if (delivery := kind.claim(engine, stored, turn)) is None:
@@ -36,7 +46,7 @@ def deliver(engine: Engine, stored: Stored[Trigger], turn: int, runner: Runner) 
 
 
 def _cause_of(trigger: Trigger) -> Cause:
-    headers = triggers.headers_of(trigger)
+    headers = trigger_rows.headers_of(trigger)
     return Cause(headers.get(TRIGGER_HEADER), trigger.time, headers)
 
 
@@ -58,7 +68,7 @@ class _Subscribing(Delivery):
         # If another attempt saved its result first, that one counts.
         for manager, result in self._produced if self.held else ():
             cause = _cause_of(trigger)
-            sending.post_result(self.engine, trigger.tenant, manager, result, trigger.id, cause)
+            actions.post_result(self.engine, trigger.tenant, manager, result, trigger.id, cause)
         return super().succeeded(output)
 
 
@@ -67,7 +77,7 @@ class _Acting(_Subscribing):
 
     def call(self) -> Call:
         trigger = self.stored.state
-        item = Item(sending.Label.of(trigger).action, trigger.payload)
+        item = Item(actions.Label.of(trigger).action, trigger.payload)
         return replace(super().call(), role="handler", items=[item])
 
 
@@ -81,9 +91,9 @@ class _Deciding(Delivery):
 
     def __init__(self, engine: Engine, stored: Stored[Trigger], claim: Claim) -> None:
         super().__init__(engine, stored, claim)
-        errand = Errand.of(stored.state.event_id)
-        assert errand is not None
-        self._manager, self._verb = errand.manager, errand.verb
+        task = ManagerTask.of(stored.state.event_id)
+        assert task is not None
+        self._manager, self._verb = task.manager, task.verb
         self._row: Stored[Instance] | None = None
         self._basis: Instance | None = None
         self._overtaken = 0
@@ -145,7 +155,7 @@ class _Deciding(Delivery):
         assert basis is not None
         for datum in proposal.data:
             engine.values.checked(datum.text)
-        again = sending.idle(engine, basis) if self._verb == "poll" else frozenset()
+        again = actions.idle(engine, basis) if self._verb == "poll" else frozenset()
         now = round(engine.clock.now(), 3)
         decided = Decided(basis, proposal, trigger.id, _cause_of(trigger), now, again)
         if rules.changes_nothing(decided):
@@ -163,9 +173,9 @@ class _Deciding(Delivery):
         engine, instance = self.engine, row.state
         rows.file_latest(engine, row)
         if instance.latest:
-            triggers.settle(engine, instance.tenant, instance.latest.delivery)
+            endings.settle(engine, instance.tenant, instance.latest.delivery)
         for batch in sorted({w.batch for w in instance.wanted if w.wish.once and not w.at}):
-            row = sending.send(engine, row, batch)
+            row = actions.send(engine, row, batch)
         return row
 
     def _has_receipt(self, instance: Instance) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from fanfold.core.instance import DropSnapshot
-from fanfold.core.instance_views import HandleRequest
-from fanfold.core.manifest import DeclaredManager, Errand
+from fanfold.core.manifest import DeclaredManager, ManagerTask
 from fanfold.core.refusals import Conflict, Invalid, NotFound
-from fanfold.core.requests import TriggerRequest
-from fanfold.engine import arguments, triggers
 from fanfold.engine.engine import Engine
+from fanfold.engine.inputs import submissions
 from fanfold.engine.managers.rows import INSTANCE, find
+from fanfold.engine.triggers import intake
+from fanfold.models.managers import HandleRequest
+from fanfold.models.requests import TriggerRequest
 
 
 def declared(engine: Engine, manager: str) -> DeclaredManager:
@@ -40,11 +41,11 @@ def handle(
         raise Invalid(f"The version of a {request.type} must be from 1 to {newest}.")
     if strict and version == newest:
         what = f"The data of the {request.type}"
-        arguments.check([results[request.type].outline], request.data, what, strict)
+        submissions.check([results[request.type].outline], request.data, what, strict)
     return _submit(
         engine,
         tenant,
-        Errand(manager, "handle"),
+        ManagerTask(manager, "handle"),
         {"type": request.type, "version": version, "data": request.data},
         headers=headers,
         idempotency_key=request.idempotency_key,
@@ -55,7 +56,7 @@ def poll(engine: Engine, tenant: str, manager: str, instance_id: str) -> str:
     """Asks the deployed code what is pending, and publishes whatever nobody is working on."""
     declared(engine, manager)
     find(engine, tenant, manager, instance_id)
-    return _submit(engine, tenant, Errand(manager, "poll"), instance_id)
+    return _submit(engine, tenant, ManagerTask(manager, "poll"), instance_id)
 
 
 def delete_snapshot(engine: Engine, tenant: str, manager: str, instance_id: str) -> str:
@@ -65,13 +66,13 @@ def delete_snapshot(engine: Engine, tenant: str, manager: str, instance_id: str)
     if not stored.state.sourced:
         raise Conflict("The instance is stored as its state, so no events could rebuild it.")
     engine.shell.apply(INSTANCE, stored, DropSnapshot())
-    return _submit(engine, tenant, Errand(manager, "rebuild"), instance_id)
+    return _submit(engine, tenant, ManagerTask(manager, "rebuild"), instance_id)
 
 
 def _submit(
     engine: Engine,
     tenant: str,
-    errand: Errand,
+    task: ManagerTask,
     payload: object,
     *,
     headers: Mapping[str, str] | None = None,
@@ -79,9 +80,9 @@ def _submit(
 ) -> str:
     # Not validated, since it is the slash that keeps callers from naming this event themselves.
     request = TriggerRequest.model_construct(
-        event_id=errand.event_id,
+        event_id=task.event_id,
         payload=payload,
         headers=dict(headers or {}),
         idempotency_key=idempotency_key,
     )
-    return triggers.submit(engine, tenant, request)
+    return intake.submit(engine, tenant, request)

@@ -10,12 +10,12 @@ from fanfold.core import instance as rules
 from fanfold.core.ids import digest
 from fanfold.core.instance import Datum, Decision, Instance
 from fanfold.core.refusals import NotFound, TooLarge
-from fanfold.engine import keys
 from fanfold.engine.engine import Engine
-from fanfold.engine.listing import MAX_BYTES, entry
-from fanfold.engine.messages import Unreadable
-from fanfold.engine.ports import Index, Key
-from fanfold.engine.shell import Kind, Labels, Stored
+from fanfold.engine.store import keys
+from fanfold.engine.store.errors import Unreadable
+from fanfold.engine.store.indexes import entry
+from fanfold.engine.store.ports import MAX_BYTES, Index, Key
+from fanfold.engine.store.shell import Kind, Labels, Stored
 
 MAX_ACTIONS = 200
 MAX_INSTANCE_BYTES = 320 * 1024  # the rest of the row's 400 KB is for its keys and its outbox

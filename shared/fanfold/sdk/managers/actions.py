@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar
 
-from fanfold.sdk.app import ProcessType
 from fanfold.sdk.errors import seconds_of
+from fanfold.sdk.process_type import ProcessType
 
 R_co = TypeVar("R_co", covariant=True)
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, RootModel
 
 from fanfold.core.shapes import Outline, Path, Shape, class_name, located
-from fanfold.sdk.values.encoding import plain_of
+from fanfold.sdk.values.encoder import plain_of
 from fanfold.sdk.values.parts import JSON_SCALARS, SEQUENCES, is_record, parts_of
 
 _SHORT = reprlib.Repr()

@@ -11,12 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 from fanfold.core.definitions import explain
 from fanfold.core.failures import Code
 from fanfold.core.shapes import Shape
-from fanfold.engine import exact_json
-from fanfold.engine.conformance import Unknown, can_be_misread, review, validated
-from fanfold.engine.values import to_text
+from fanfold.engine.inputs.conformance import Unknown, can_be_misread, review, validated
+from fanfold.engine.store import exact_json
+from fanfold.engine.store.values import to_text
 from fanfold.sdk.values.changes import Change, changes
-from fanfold.sdk.values.encoding import Encoded, Unconvertible
-from fanfold.sdk.values.outlining import outline_of
+from fanfold.sdk.values.encoder import Encoded, Unconvertible
+from fanfold.sdk.values.outliner import outline_of
 
 
 class Receiver:

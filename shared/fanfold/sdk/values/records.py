@@ -6,7 +6,7 @@ from functools import lru_cache
 from pydantic import PydanticUserError
 
 from fanfold.core.failures import Code
-from fanfold.sdk.values.encoding import Unconvertible, encoded
+from fanfold.sdk.values.encoder import Unconvertible, encoded
 from fanfold.sdk.values.parts import is_record, parts_of
 from fanfold.sdk.values.receiver import Receiver
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from fanfold.sdk.values.encoding import Unconvertible, encode
+from fanfold.sdk.values.encoder import Unconvertible, encode
 from fanfold.sdk.values.parts import parts_of
 
 

@@ -1,0 +1,1 @@
+"""Owns the checks of a user's value against the annotation that will receive it."""

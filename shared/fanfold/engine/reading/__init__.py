@@ -1,1 +1,0 @@
-"""Answers questions about runs. Most children have no row, so they are derived from pages."""

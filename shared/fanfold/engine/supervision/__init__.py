@@ -1,1 +1,0 @@
-"""Runs users' workers under a lease, a time-out and a fence."""

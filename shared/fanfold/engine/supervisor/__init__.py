@@ -1,0 +1,1 @@
+"""Owns attempts: runs users' code under a lease and a time-out, and saves what comes of it."""

@@ -1,0 +1,1 @@
+"""Owns triggers: accepts them, and records how their delivery ended."""
