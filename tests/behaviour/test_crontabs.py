@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fanfold import App
+from fanfold.core.crontab import Crontab
 from fanfold.core.refusals import Conflict, Invalid, NotFound, TooLarge
 from fanfold.engine.crontabs import declarations, edits, firings, overlap
 from fanfold.engine.crontabs import rows as crontab_rows
@@ -61,7 +62,7 @@ class Desk:
     def __call__(self, operation, *arguments, tenant="default", **options):
         answer = operation(self.engine, tenant, *arguments, **options)
         self.fanfold.home.drain()
-        return answer
+        return crontab_views.view(self.engine, answer) if isinstance(answer, Crontab) else answer
 
     @property
     def expressions(self):

@@ -762,6 +762,18 @@ export interface components {
             /** Error */
             error: string | null;
         };
+        /** AuditEntryView */
+        AuditEntryView: {
+            /** Action */
+            action: string;
+            /** Actor */
+            actor: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
         /**
          * Bucket
          * @description Neighbours in the order of the split: one child, or all those of some pages.
@@ -967,18 +979,6 @@ export interface components {
              * Format: date-time
              */
             createdAt: string;
-        };
-        /** AuditEntryView */
-        AuditEntryView: {
-            /** Action */
-            action: string;
-            /** Actor */
-            actor: string;
-            /**
-             * At
-             * Format: date-time
-             */
-            at: string;
         };
         /**
          * Definition
