@@ -21,9 +21,9 @@ def broken(action):
     def fail(task):
         raise OSError("this deployment is broken")
 
-    [table] = [table for table in routes.ROUTES.values() if action in table]
+    [key] = [key for key in routes.ROUTES if key[1] is action]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(table, action, table[action]._replace(perform=fail))
+        patch.setitem(routes.ROUTES, key, routes.ROUTES[key]._replace(perform=fail))
         yield
 
 
@@ -113,9 +113,9 @@ def test_a_missing_result_is_an_error_and_never_a_shorter_list(home):
 
 def test_the_sweeper_sends_a_lost_message_again(home):
     harness = home(flat().app)
-    [table] = [table for table in routes.ROUTES.values() if RunRange in table]
+    key = ("tally", RunRange)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(table, RunRange, routes.Route(lambda task: None))
+        patch.setitem(routes.ROUTES, key, routes.ROUTES[key]._replace(perform=lambda _: None))
         run = commands.start(harness.engine, "default", "root", 5).id
         assert harness.process(run).state == "SUB_PROCESSES_PENDING"
 

@@ -5,13 +5,15 @@ import pytest
 
 from fanfold.engine.outbox import sweeper
 from fanfold.engine.queries import crontab_views, trigger_views
+from fanfold.engine.store import keys
+from fanfold.engine.store.migrations import STEPS
 from fanfold.engine.store.ports import FORMAT, Index, Key, Row
 from fanfold.engine.triggers import intake
 from fanfold.models.requests import TriggerRequest
 from tests.format.sample import FOLDER, LARGE, app
 
 
-def restore(harness, version):
+def restore(harness, version, change=lambda row: row):
     ports = harness.engine.ports
     for line in (FOLDER / f"format-{version}.jsonl").read_text().splitlines():
         [(name, saved)] = json.loads(line).items()
@@ -24,7 +26,7 @@ def restore(harness, version):
             row = replace(
                 Row(**saved), key=Key(*saved["key"]), indexes=indexes, outbox="", version=1
             )
-            getattr(ports, name).put(row)
+            getattr(ports, name).put(change(row))
     sweeper.recover(harness.engine)
 
 
@@ -32,6 +34,35 @@ def restore(harness, version):
 def test_what_each_format_stored_opens_and_finishes(fanfold, version):
     acme = fanfold(app(mended=True)).as_tenant("acme")
     restore(acme, version)
+    finish(acme)
+
+
+def test_every_older_format_has_its_steps():
+    assert list(STEPS) == list(range(1, FORMAT))
+
+
+def test_rows_are_upgraded_through_each_step_as_they_are_read(fanfold, monkeypatch):
+    """Two formats are made up before the first, each with another name for a field."""
+
+    def renaming(old, new):
+        return lambda state: {new if key == old else key: state[key] for key in state}
+
+    def downgraded(row):
+        sent, state = json.loads(row.body)
+        if row.kind in ("process", "page"):
+            state = renaming("scope", "oldest")(state)
+        return replace(row, body=json.dumps([sent, state]), format=-1)
+
+    for number, names in {-1: ("oldest", "older"), 0: ("older", "scope")}.items():
+        monkeypatch.setitem(STEPS, number, dict.fromkeys(["process", "page"], renaming(*names)))
+    acme = fanfold(app(mended=True)).as_tenant("acme")
+    restore(acme, 1, downgraded)
+    run = finish(acme)
+
+    assert acme.engine.ports.rows.get(keys.process("acme", run.id)).format == FORMAT
+
+
+def finish(acme):
     outside, run = acme.runs()
 
     assert (run.description, run.num_sub_processes, run.num_errors) == ("under way", 12, 1)
@@ -52,3 +83,4 @@ def test_what_each_format_stored_opens_and_finishes(fanfold, version):
     assert intake.submit(acme.engine, "acme", again) == letter.subject
     assert trigger_views.get(acme.engine, "acme", letter.subject).status == "DONE"
     assert [each.name for each in crontab_views.listing(acme.engine, "acme").items] == ["yearly"]
+    return run

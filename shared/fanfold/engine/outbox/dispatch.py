@@ -15,8 +15,8 @@ def deliver(
     """Raises if the message should come again. On its last delivery it becomes a dead letter."""
     try:
         if found := look_up(engine, Message.decode(body), runner):
-            route, task = found
-            route.perform(task)
+            route, pending = found
+            route.perform(pending)
     except Exception as error:
         if deliveries < engine.settings.max_deliveries:
             raise

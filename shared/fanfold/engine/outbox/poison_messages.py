@@ -34,15 +34,15 @@ def bury(engine: Engine, body: str, reason: str, stack_trace: str = "") -> None:
     try:
         if (found := look_up(engine, message)) is None:
             return  # another copy of the message did the work
-        route, task = found
-        state = task.stored.state
+        route, pending = found
+        state = pending.stored.state
         if not isinstance(state, Trigger):  # a dead trigger writes its own letter
             subject, run_id = _subject(state)
             engine.dead_letters.record(
                 tenant, body, failure, action=action, subject=subject, run_id=run_id
             )
         if route.give_up:
-            route.give_up(task, blame)
+            route.give_up(pending, blame)
     except Unreadable:
         bury_unreadable(engine, message, reason)
 

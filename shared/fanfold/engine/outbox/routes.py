@@ -15,7 +15,8 @@ from fanfold.core.process.state import Process
 from fanfold.core.queues import is_pool_queue
 from fanfold.core.tally import ReportPage, RunRange, StartChild, StopChildren, Tally
 from fanfold.core.trigger import BuryTrigger, Trigger
-from fanfold.engine.crontabs import rows, schedules
+from fanfold.engine.crontabs import schedules
+from fanfold.engine.crontabs.rows import CRONTAB
 from fanfold.engine.engine import Engine
 from fanfold.engine.managers import actions, deliveries
 from fanfold.engine.managers.rows import INSTANCE
@@ -28,14 +29,14 @@ from fanfold.engine.store.shell import Kind, Stored
 from fanfold.engine.supervisor import built_ins, ranges, solo
 from fanfold.engine.supervisor.protocol import Runner
 from fanfold.engine.triggers import endings
-from fanfold.engine.triggers import rows as trigger_rows
+from fanfold.engine.triggers.rows import TRIGGER
 
 S = TypeVar("S")
-A = TypeVar("A", bound=Action)
+A = TypeVar("A", bound=Action, covariant=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Task(Generic[S, A]):
+class Pending(Generic[S, A]):
     """An action that is still pending, with the row that wants it."""
 
     engine: Engine
@@ -52,93 +53,106 @@ class Task(Generic[S, A]):
 
 
 class Route(NamedTuple):
-    perform: Callable[[Any], object]
+    kind: Kind[Any]
+    perform: Callable[[Pending[Any, Any]], object]
     # With none, nothing waits for the action: it stays pending, and the sweeper keeps trying.
-    give_up: Callable[[Any, Failure], object] | None = None
+    give_up: Callable[[Pending[Any, Any], Failure], object] | None
 
 
-def _attempt(task: Task[Process, Attempt]) -> None:
-    if task.pool:
-        solo.attempt(task.engine, task.stored, task.action.turn, task.pool)
+ROUTES: dict[tuple[str, type[Action]], Route] = {}
+
+
+def _route(
+    kind: Kind[S],
+    action: type[A],
+    perform: Callable[[Pending[S, A]], object],
+    give_up: Callable[[Pending[S, A], Failure], object] | None = None,
+) -> None:
+    """The type checker holds both functions to the kind's state and to the action."""
+    ROUTES[kind.name, action] = Route(kind, perform, give_up)
+
+
+def _attempt(pending: Pending[Process, Attempt]) -> None:
+    if pending.pool:
+        solo.attempt(pending.engine, pending.stored, pending.action.turn, pending.pool)
     else:
-        external_work.attempt(task.engine, task.stored, task.action.turn)
+        external_work.attempt(pending.engine, pending.stored, pending.action.turn)
 
 
-def _start_child(task: Task[Tally, StartChild]) -> None:
-    if task.pool:
-        solo.start(task.engine, task.stored, task.action.place, task.pool)
+def _start_child(pending: Pending[Tally, StartChild]) -> None:
+    if pending.pool:
+        solo.start(pending.engine, pending.stored, pending.action.place, pending.pool)
     else:
-        external_work.start(task.engine, task.stored, task.action.place)
+        external_work.start(pending.engine, pending.stored, pending.action.place)
 
 
-def _deliver_trigger(task: Task[Trigger, Attempt]) -> None:
-    if task.pool:
-        deliveries.deliver(task.engine, task.stored, task.action.turn, task.pool)
+def _deliver_trigger(pending: Pending[Trigger, Attempt]) -> None:
+    if pending.pool:
+        deliveries.deliver(pending.engine, pending.stored, pending.action.turn, pending.pool)
     else:
-        built_ins.deliver(task.engine, task.stored, task.action.turn)
+        built_ins.deliver(pending.engine, pending.stored, pending.action.turn)
 
 
-def _fail_process(task: Task[Process, Action], failure: Failure) -> None:
-    lifecycle.fail(task.engine, task.stored, failure)
+def _fail_process(pending: Pending[Process, Action], failure: Failure) -> None:
+    lifecycle.fail(pending.engine, pending.stored, failure)
 
 
-def _fail_child(task: Task[Tally, StartChild], failure: Failure) -> None:
-    key, begin = pages.begin(task.engine, task.stored, task.action.place)
-    child, epoch = task.engine.shell.load(PROCESS, key), begin.seed.epoch
+def _fail_child(pending: Pending[Tally, StartChild], failure: Failure) -> None:
+    key, begin = pages.begin(pending.engine, pending.stored, pending.action.place)
+    child, epoch = pending.engine.shell.load(PROCESS, key), begin.seed.epoch
     # A child that has begun no longer waits for this message.
     if child is None or is_redriven(child.state, epoch):
-        lifecycle.apply(task.engine, child or key, begin, Stop(epoch, begin.now, failure))
+        lifecycle.apply(pending.engine, child or key, begin, Stop(epoch, begin.now, failure))
 
 
-def _abandon_lent(task: Task[Process, LendPage], failure: Failure) -> None:
-    parent = task.stored.state
-    pages.abandon(task.engine, parent.scope.tenant, parent.id, task.action.page, failure)
+def _abandon_lent(pending: Pending[Process, LendPage], failure: Failure) -> None:
+    parent = pending.stored.state
+    pages.abandon(pending.engine, parent.scope.tenant, parent.id, pending.action.page, failure)
 
 
-def _abandon_page(task: Task[Tally, Action], failure: Failure) -> None:
-    tally = task.stored.state
-    pages.abandon(task.engine, tally.tenant, tally.parent_id, tally.page, failure)
+def _abandon_page(pending: Pending[Tally, Action], failure: Failure) -> None:
+    tally = pending.stored.state
+    pages.abandon(pending.engine, tally.tenant, tally.parent_id, tally.page, failure)
 
 
-ROUTES: dict[Kind[Any], dict[type[Action], Route]] = {
-    PROCESS: {
-        Attempt: Route(_attempt, _fail_process),
-        LendPage: Route(
-            lambda t: pages.lend(t.engine, t.stored.state, t.action.page), _abandon_lent
-        ),
-        RequestWork: Route(lambda t: external_work.request(t.engine, t.stored), _fail_process),
-        Expire: Route(lambda t: lifecycle.expire(t.engine, t.stored), _fail_process),
-        Announce: Route(lambda t: completions.announce(t.engine, t.stored, t.action.epoch)),
-    },
-    TALLY: {
-        RunRange: Route(
-            lambda t: ranges.run(t.engine, t.stored, t.action.number, t.pool),
-            lambda t, failure: ranges.fail(t.engine, t.stored, t.action.number, failure),
-        ),
-        StartChild: Route(_start_child, _fail_child),
-        StopChildren: Route(lambda t: pages.stop_children(t.engine, t.stored), _abandon_page),
-        ReportPage: Route(lambda t: pages.report(t.engine, t.stored), _abandon_page),
-    },
-    trigger_rows.TRIGGER: {
-        Attempt: Route(_deliver_trigger, lambda t, why: endings.fail(t.engine, t.stored, why)),
-        BuryTrigger: Route(lambda t: endings.bury(t.engine, t.stored, t.action.turn)),
-    },
-    INSTANCE: {Send: Route(lambda t: actions.send(t.engine, t.stored, t.action.id))},
-    limits.GATE: {Admit: Route(lambda t: limits.admit(t.engine, t.stored))},
-    rows.CRONTAB: {Attempt: Route(lambda t: schedules.sync(t.engine, t.stored, t.action.turn))},
-}
+def _fail_range(pending: Pending[Tally, RunRange], failure: Failure) -> None:
+    ranges.fail(pending.engine, pending.stored, pending.action.number, failure)
+
+
+def _fail_trigger(pending: Pending[Trigger, Attempt], failure: Failure) -> None:
+    endings.fail(pending.engine, pending.stored, failure)
+
+
+_route(PROCESS, Attempt, _attempt, _fail_process)
+_route(
+    PROCESS, LendPage, lambda p: pages.lend(p.engine, p.stored.state, p.action.page), _abandon_lent
+)
+_route(PROCESS, RequestWork, lambda p: external_work.request(p.engine, p.stored), _fail_process)
+_route(PROCESS, Expire, lambda p: lifecycle.expire(p.engine, p.stored), _fail_process)
+_route(PROCESS, Announce, lambda p: completions.announce(p.engine, p.stored, p.action.epoch))
+_route(
+    TALLY, RunRange, lambda p: ranges.run(p.engine, p.stored, p.action.number, p.pool), _fail_range
+)
+_route(TALLY, StartChild, _start_child, _fail_child)
+_route(TALLY, StopChildren, lambda p: pages.stop_children(p.engine, p.stored), _abandon_page)
+_route(TALLY, ReportPage, lambda p: pages.report(p.engine, p.stored), _abandon_page)
+_route(TRIGGER, Attempt, _deliver_trigger, _fail_trigger)
+_route(TRIGGER, BuryTrigger, lambda p: endings.bury(p.engine, p.stored, p.action.turn))
+_route(INSTANCE, Send, lambda p: actions.send(p.engine, p.stored, p.action.id))
+_route(limits.GATE, Admit, lambda p: limits.admit(p.engine, p.stored))
+_route(CRONTAB, Attempt, lambda p: schedules.sync(p.engine, p.stored, p.action.turn))
 
 
 def kind_of(row: Row) -> Kind[Any]:
-    for kind in ROUTES:
-        if kind.name == row.kind:
-            return kind
+    for route in ROUTES.values():
+        if route.kind.name == row.kind:
+            return route.kind
     raise Unreadable(f"The row {row.key} is a {row.kind}, which has no actions in this release.")
 
 
 def look_up(
     engine: Engine, message: Message, runner: Runner | None = None
-) -> tuple[Route, Task[Any, Action]] | None:
+) -> tuple[Route, Pending[object, Action]] | None:
     """What a message asks for, or `None` if that is no longer pending."""
     row = engine.ports.rows.get(message.key)
     if row is None:
@@ -147,5 +161,5 @@ def look_up(
     if stored := engine.shell.open(kind, row):
         for action in kind.pending(stored.state):
             if action.id == message.action:
-                return ROUTES[kind][type(action)], Task(engine, stored, action, runner)
+                return ROUTES[kind.name, type(action)], Pending(engine, stored, action, runner)
     return None

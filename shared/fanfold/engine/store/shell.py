@@ -12,7 +12,8 @@ from fanfold.core.manager import Action, ProcessManager
 from fanfold.engine.store.errors import Contended, Unreadable
 from fanfold.engine.store.indexes import Due, sharded
 from fanfold.engine.store.messages import outbox_of
-from fanfold.engine.store.ports import FORMAT, Clock, Index, Key, Row, Rows, Stale
+from fanfold.engine.store.migrations import current_body
+from fanfold.engine.store.ports import Clock, Index, Key, Row, Rows, Stale
 
 S = TypeVar("S")
 
@@ -53,10 +54,10 @@ class Kind(Generic[S]):
         return TypeAdapter(tuple[int, self.model])  # type: ignore[name-defined]
 
     def decode(self, row: Row) -> "Stored[S]":
-        if row.format > FORMAT or row.kind != self.name:
-            raise Unreadable(f"The row {row.key} is a {row.kind} of format {row.format}.")
+        if row.kind != self.name:
+            raise Unreadable(f"The row {row.key} is a {row.kind}, and not a {self.name}.")
         try:
-            sent, state = self.codec.validate_json(row.body)
+            sent, state = self.codec.validate_json(current_body(row))
         except ValidationError as error:
             raise Unreadable(f"The row {row.key} cannot be read: {explain(error)}.") from None
         return Stored(row, state, sent)
@@ -74,7 +75,7 @@ class Stored(Generic[S]):
 
 
 # Hears of each saved change, as the states before and after. Logs and metrics come from this.
-Observer = Callable[[Any, Any], None]
+Observer = Callable[[object, object], None]
 
 
 class Shell:
