@@ -142,8 +142,11 @@ class _Review:
             self._record(place, value, shape, found)
         else:
             for key in value if shape.kind == "mapping" else range(len(value)):
-                if part := shape.part(key):
+                if self._is_worth_a_visit(value[key]) and (part := shape.part(key)):
                     self.visit(place.part(key), part, found)
+
+    def _is_worth_a_visit(self, value: object) -> bool:
+        return self._scalars > 0 or type(value) in (dict, list, Numeral)
 
     def _scalar(self, place: _Place, value: Any, shape: Shape, found: Findings) -> None:
         if isinstance(value, Numeral) and _is_decimal(shape):
@@ -162,7 +165,8 @@ class _Review:
                 absent.append(each)
             elif len(given) == 1:
                 [key] = given
-                self.visit(place.part(key), each.shape, found)
+                if self._is_worth_a_visit(value[key]):
+                    self.visit(place.part(key), each.shape, found)
                 if key == each.written_as:
                     found.edits.append(_renaming(value, key, each.name, shape))
         if not absent and shape.keys.issuperset(value):

@@ -20,7 +20,8 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 def to_text(plain: object) -> str:
     """ASCII JSON, which carries any Unicode and any integer through every store and queue."""
-    return _ENCODER.encode(plain)
+    # Setting the encoder up costs ten times as much as writing an integer.
+    return repr(plain) if type(plain) is int else _ENCODER.encode(plain)
 
 
 def to_exact_text(plain: object) -> str:

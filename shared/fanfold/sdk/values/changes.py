@@ -5,7 +5,7 @@ no change: a dict for a model, a string for a date, or a subclass for its base.
 """
 
 import reprlib
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass
 from datetime import datetime
 from enum import Enum
@@ -15,8 +15,9 @@ from pydantic import BaseModel, RootModel
 
 from fanfold.core.shapes import Outline, Path, Shape, class_name, located
 from fanfold.sdk.values.encoding import plain_of
-from fanfold.sdk.values.parts import JSON_SCALARS, SEQUENCES, is_record, parts_of
+from fanfold.sdk.values.parts import ATOMS, build_of, parts_of
 
+_ABSENT = object()
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 100
 
@@ -42,49 +43,47 @@ class _Comparison:
 
     def of(self, sent: Any, arrived: Any, path: Path, owner: object) -> Iterator[Change]:
         """`owner` is the record of which `sent` is a field, if any."""
-        is_alike = type(sent) is type(arrived)
-        if is_alike and type(sent) in JSON_SCALARS and sent == arrived:
-            return
-        if isinstance(sent, Iterator) or isinstance(arrived, Iterator):
-            return  # it can be read only once
-        if not is_alike:
+        if type(sent) is not type(arrived):
+            if isinstance(sent, Iterator) or isinstance(arrived, Iterator):
+                return  # it can be read only once
             shapes = self._outline.at(path)
             if self._is_plain_json(sent, arrived, shapes):
                 return
             if _takes_another_class(sent, arrived, shapes):
                 yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_CLASS))
                 return
-        if isinstance(sent, RootModel) or isinstance(arrived, RootModel):
+        forms = build_of(sent).form, build_of(arrived).form
+        if "root" in forms:
             yield from self.of(_root(sent), _root(arrived), path, owner)
-        elif parts_of(sent) is not None and parts_of(arrived) is not None:
+        elif all(forms):
             yield from self._parts(sent, arrived, path, owner)
         elif isinstance(sent, type(arrived)) and not _is_equal(sent, arrived):
             yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_VALUE))
 
     def _parts(self, sent: Any, arrived: Any, path: Path, owner: object) -> Iterator[Change]:
-        before, after = parts_of(sent) or {}, parts_of(arrived) or {}
-        if isinstance(sent, Set) and isinstance(arrived, Set):
-            twins = {each: each for each in arrived}
-            after = {step: twins[each] for step, each in before.items() if each in twins}
-            is_whole = len(after) == len(before) or self._converts_items(before, path)
-        elif isinstance(sent, Set) or isinstance(arrived, Set):
-            return  # a conversion to or from a set, which keeps no order
-        elif isinstance(sent, SEQUENCES) and isinstance(arrived, SEQUENCES):
-            is_whole = len(before) == len(after) or type(sent) is not type(arrived)
-        elif isinstance(sent, Mapping) and isinstance(arrived, Mapping):
-            is_whole = self._keeps_keys(sent, arrived, path)
-            if not is_whole:
-                yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_KEYS))
-                return
-        else:
-            is_whole = type(sent) is not type(arrived) or before.keys() == after.keys()
+        before, after = parts_of(sent), parts_of(arrived)
+        is_converted = type(sent) is not type(arrived)
+        remedy = _OTHER_VALUE
+        match forms := (build_of(sent).form, build_of(arrived).form):
+            case "set", "set":
+                twins = {each: each for each in arrived}
+                after = {step: twins[each] for step, each in before.items() if each in twins}
+                is_whole = len(after) == len(before) or self._converts_items(before, path)
+            case ("set", _) | (_, "set"):
+                return  # a conversion, which keeps no order
+            case "mapping", "mapping":
+                is_whole, remedy = self._keeps_keys(sent, arrived, path), _OTHER_KEYS
+            case _:
+                is_whole = is_converted or before.keys() == after.keys()
         if not is_whole:
-            yield Change(path, sent, arrived, _remedy(owner, path, _OTHER_VALUE))
+            yield Change(path, sent, arrived, _remedy(owner, path, remedy))
             return
-        record = sent if is_record(sent) else None
+        record = sent if forms[0] == "record" else None
         for step, part in before.items():
-            if step in after:
-                yield from self.of(part, after[step], (*path, step), record)
+            other = after.get(step, _ABSENT)
+            is_same = type(part) is type(other) and type(part) in ATOMS and part == other
+            if other is not _ABSENT and not is_same:
+                yield from self.of(part, other, (*path, step), record)
 
     def _keeps_keys(self, sent: Mapping[Any, Any], arrived: Mapping[Any, Any], path: Path) -> bool:
         if sent.keys() == arrived.keys():
@@ -108,7 +107,7 @@ class _Comparison:
         """Whether the annotation says nothing here, and `arrived` is the JSON of `sent`."""
         if not any(shape.kind == "any" for shape in shapes):
             return False
-        is_compound = isinstance(arrived, dict | list) and parts_of(_root(sent)) is not None
+        is_compound = isinstance(arrived, dict | list) and bool(build_of(_root(sent)).form)
         return is_compound or bool(plain_of(sent) == arrived)
 
 

@@ -3,17 +3,17 @@
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from pydantic import RootModel, Secret, SecretBytes, SecretStr
+from pydantic import Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
 from fanfold.core.failures import Code
 from fanfold.core.shapes import Path, located
 from fanfold.engine.values import to_text
-from fanfold.sdk.values.parts import JSON_SCALARS, parts_of
+from fanfold.sdk.values.parts import ATOMS, build_of, is_plain, parts_of
 
 _MASKS = ("**********", "")  # what pydantic writes for a secret
 
@@ -28,7 +28,7 @@ class Unconvertible(Exception):
 
 class Encoded(NamedTuple):
     text: str
-    is_plain: bool  # whether the text, read with no annotation, equals the value
+    is_plain: bool  # made of JSON's own types, and tuples
 
 
 class _Loss(Exception):
@@ -46,10 +46,9 @@ def encoded(value: object, what: str) -> Encoded:
             text = to_text(value)
         except (TypeError, ValueError):
             return Encoded(to_text(plain_of(value)), False)
-        if type(value) in JSON_SCALARS or (plain := json.loads(text)) == value:
-            return Encoded(text, True)
-        _settle(value, plain, ())
-        return Encoded(text, False)
+        if not (plain := is_plain(value)):
+            _settle(value, json.loads(text), ())
+        return Encoded(text, plain)
     except (_Loss, ValueError, TypeError, RecursionError) as error:
         raise Unconvertible(Code.BAD_OUTPUT, f"{what} cannot be stored as JSON: {error}.") from None
 
@@ -87,7 +86,7 @@ def _culprit(value: object, path: Path, error: Exception, within: tuple[int, ...
     """Finds the smallest part that pydantic cannot write, since its error names none."""
     if id(value) in within:
         return _Loss(path, "it holds itself")
-    for step, part in (parts_of(value) or {}).items():
+    for step, part in parts_of(value).items():
         try:
             _jsonable(part)
         except (ValueError, TypeError) as inner:
@@ -107,30 +106,36 @@ def _advice(value: object) -> str:
         return f"{kind} is no JSON; pass its .tolist(), or save it and pass the file's path"
     if isinstance(value, bytes | bytearray):
         return "these bytes are not UTF-8; annotate the field Base64Bytes, or pass them encoded"
-    if parts_of(value) is None:
+    if not build_of(value).form:
         return f"{kind} is no JSON; pass plain values, a dataclass or a pydantic model"
     return ""
 
 
 def _settle(value: object, plain: Any, path: Path) -> None:
     """Refuses what `plain` has lost of `value`, and sorts the lists that stand for sets."""
+    form = build_of(value).form
+    if form == "root":
+        _settle(parts_of(value)["root"], plain, path)
+    elif not form:
+        _refuse_lost_scalar(value, plain, path)
+    elif isinstance(plain, dict | list):
+        if form == "mapping":
+            _refuse_lost_keys(parts_of(value), plain, path)
+        for step, part, written in _paired(value, plain):
+            if type(part) is float or type(part) not in ATOMS:
+                _settle(part, written, (*path, step))
+        if form == "set" and isinstance(plain, list):
+            plain.sort(key=_order)  # a set's own order differs from one process to the next
+
+
+def _refuse_lost_scalar(value: object, plain: Any, path: Path) -> None:
     if isinstance(value, float):
         if not math.isfinite(value) and not isinstance(plain, str):
             raise _Loss(path, f"{value} is not a JSON number; use None")
-    elif isinstance(value, Secret | SecretStr | SecretBytes) and plain in _MASKS:
+    elif plain in _MASKS and isinstance(value, Secret | SecretStr | SecretBytes):
         raise _Loss(path, "it is a secret; pass its name, or its get_secret_value()")
     elif _is_missing_number_or_time(value):
         raise _Loss(path, _advice(value))
-    elif isinstance(value, RootModel):
-        _settle(value.root, plain, path)
-    elif isinstance(plain, dict | list):
-        if isinstance(value, Mapping):
-            _refuse_lost_keys(value, plain, path)
-        for step, part, written in _paired(value, plain):
-            if type(part) is float or type(part) not in JSON_SCALARS:
-                _settle(part, written, (*path, step))
-        if isinstance(value, Set) and isinstance(plain, list):
-            plain.sort(key=_order)  # a set's own order differs from one process to the next
 
 
 def _is_missing_number_or_time(value: object) -> bool:
@@ -150,7 +155,7 @@ def _refuse_lost_keys(value: Mapping[Any, Any], plain: Any, path: Path) -> None:
 
 def _paired(value: object, plain: dict[str, Any] | list[Any]) -> Iterator[tuple[Any, Any, Any]]:
     """Each part that was written, with its step and its JSON."""
-    parts = parts_of(value) or {}
+    parts = parts_of(value)
     declared = getattr(type(value), "__pydantic_fields__", None)
     if declared is not None and isinstance(plain, dict):
         for name, part in parts.items():

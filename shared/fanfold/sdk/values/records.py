@@ -7,13 +7,13 @@ from pydantic import PydanticUserError
 
 from fanfold.core.failures import Code
 from fanfold.sdk.values.encoding import Unconvertible, encoded
-from fanfold.sdk.values.parts import is_record, parts_of
+from fanfold.sdk.values.parts import build_of, parts_of
 from fanfold.sdk.values.receiver import Receiver
 
 
 def refuse_changed_records(value: object, what: str) -> None:
-    if not is_record(value):
-        for part in (parts_of(value) or {}).values():
+    if build_of(value).form not in ("record", "root"):
+        for part in parts_of(value).values():
             refuse_changed_records(part, what)
         return
     cls: type = type(value)

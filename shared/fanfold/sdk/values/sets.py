@@ -18,4 +18,4 @@ def sets_in(value: object) -> Iterator[str]:
         if isinstance(part, set | frozenset):
             with suppress(Unconvertible):  # only its owner knows how to write it
                 yield encode(list(part), "A set")
-        unseen.extend((parts_of(part) or {}).values())
+        unseen.extend(parts_of(part).values())
