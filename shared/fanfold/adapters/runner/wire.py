@@ -5,12 +5,16 @@ import socket
 from collections import deque
 from typing import Any
 
+from fanfold.engine.calls import Done, Yielded
+
 # What a child can be sent, besides a call.
 DESCRIBE = "describe"
 END = "end"
 
 _HEADER = 8
 _READ = 1 << 20  # more than a socket holds, so one read takes all that was sent
+# Each leaf costs one of these. A bare tuple pickles in a fifth of the time of one with a class.
+_FREQUENT = (Done, Yielded)
 
 
 class Wire:
@@ -23,7 +27,11 @@ class Wire:
         self._scratch = memoryview(bytearray(_READ))
 
     def send(self, message: object) -> None:
-        data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+        if isinstance(message, _FREQUENT):
+            framed: tuple[object, ...] = (_FREQUENT.index(type(message)), tuple(message))
+        else:
+            framed = (None, message)
+        data = pickle.dumps(framed, pickle.HIGHEST_PROTOCOL)
         self.socket.sendall(len(data).to_bytes(_HEADER) + data)
 
     def read(self) -> None:
@@ -40,7 +48,8 @@ class Wire:
             end = body + int.from_bytes(buffer[start:body])
             if end > len(buffer):
                 break
-            self.inbox.append(pickle.loads(buffer[body:end]))
+            kind, content = pickle.loads(buffer[body:end])
+            self.inbox.append(content if kind is None else _FREQUENT[kind]._make(content))
             start = end
         del buffer[:start]
 
