@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Annotated, Any, Literal, NamedTuple, Optional
 from zoneinfo import ZoneInfo
@@ -190,12 +190,13 @@ REFUSED = [
     (dict[str, dict], {"a": {1: 3}}, "a: {1: 3} would arrive as {'1': 3}", "type of key"),
     (dict[int | str, int], {1: 3, "1": 4}, "same as strings", "list of pairs"),
     (list[Counted], [changed(Counted(), seen=4)], "0.seen: 4 would arrive as 0", "init=False"),
-    (Cents, Cents(price=2), "price: 200 would arrive as 20000", "validators run again"),
-    (Taxed, Taxed(price=2), "price: 3 would arrive as 4", "validators run again"),
+    (Cents, Cents(price=2), "price: 200 would arrive as 20000", "leave a valid value as it is"),
+    (Taxed, Taxed(price=2), "price: 3 would arrive as 4", "leave a valid value as it is"),
     (Hidden, Hidden(token="t"), "token: ", "exclude=True"),
     (Hidden, changed(Hidden(), _hits=2), "_hits: 2 would arrive as 0", "make it a field"),
     (Stamp, Stamp(when="2027-01-04"), "when: ", "members of a union"),
-    (datetime, pd.Timestamp("2027-01-04 00:00:00.000000001"), "would arrive as", "keep all"),
+    (datetime, pd.Timestamp("2027-01-04 00:00:00.000000001"), "would arrive as", "JSON keeps"),
+    (time, time(17, tzinfo=ZoneInfo("Europe/Paris")), "no offset", "send a datetime"),
     (Any, {"a": [np.float32("nan")]}, "a.0: nan", "use None"),
     (Any, {"at": pd.NaT}, "at: NaT", "use None"),
     (Any, {"grid": np.zeros(3)}, "grid: ", ".tolist()"),
@@ -308,6 +309,51 @@ def test_a_number_is_never_guessed(value):
     assert codes(send(here, tuple[str, int], value)[1].errors) == ["bad_input"]
 
 
+@pytest.mark.parametrize(
+    ("annotation", "value"), [(datetime, "20270131"), (Stamp, {"when": "soon", "at": "2027"})]
+)
+def test_digits_are_never_read_as_seconds_since_1970(annotation, value):
+    received, run = send(here, annotation, value)
+    assert received == []
+    assert "write it as 2027-01-31" in run.errors[0].message
+
+
+def test_a_successor_that_would_read_neither_input_nor_output_is_refused():
+    app = App("publishing")
+    load = app.process("load")
+    load.executor(lambda: Job(dry_run=True))
+
+    @app.process("publish", after=load, when="success").executor
+    def publish(job: Job):
+        pass
+
+    with pytest.raises(ValueError, match="neither field: set receives="):
+        here(app)
+
+
+def test_children_that_a_generator_returns_are_not_dropped():
+    app = App("dropping")
+    root, leaf = app.process("root"), app.process("leaf")
+    leaf.executor(lambda: 1)
+
+    @root.splitter
+    def split():
+        yield leaf.child()
+        return [leaf.child()]
+
+    assert "yield from" in testing.run(app, root).errors[0].message
+
+
+def test_an_async_workers_traceback_is_its_own():
+    app = App("awaiting")
+
+    @app.process("only", attempts=1).executor
+    async def fail():
+        raise KeyError("price")
+
+    assert "event loop" not in testing.run(app, "only").errors[0].stack_trace
+
+
 class Pair(NamedTuple):
     amount: Decimal
     code: str
@@ -375,7 +421,8 @@ def returning(annotation, value, role="executor"):
 
 @pytest.mark.parametrize("role", ["executor", "aggregator"])
 @pytest.mark.parametrize(
-    ("annotation", "value"), [(int, {"a": 1}), (int, None), (list[int], ["5"]), (None, 1)]
+    ("annotation", "value"),
+    [(int, {"a": 1}), (int, None), (list[int], ["5"]), (None, 1), (Job, {"a": 1})],
 )
 def test_an_output_must_fit_the_return_annotation(home, role, annotation, value):
     run = home(returning(annotation, value, role)).run("only")

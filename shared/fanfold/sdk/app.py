@@ -16,6 +16,7 @@ from fanfold.core.manifest import DeclaredCrontab, Limit, Manifest, Storage
 from fanfold.core.options import OptionCheck, asks_for_a_wait
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
+from fanfold.core.shapes import Shape
 from fanfold.engine.inputs.submissions import check_args
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.definition_file import check_name, checked_definition, read_definitions
@@ -240,6 +241,7 @@ class App:
             check = OptionCheck(name, definitions, manifest.workers, each.spelling, defaults)
             check.refuse_mistakes()
             manifest.refuse_missing_resources(name, definitions[name])
+            _refuse_unread_pair(each, manifest)
         for event, subscribers in self.subscribers.items():
             for subscriber in subscribers:
                 refuse_unheard(subscriber.binding.name, event, subscriber.process_type, definitions)
@@ -270,3 +272,23 @@ class App:
         parents = {each.definition.parent_process_type for each in self.types.values()}
         leaf = "executor" in roles if roles else process_type.name not in parents
         return definition.model_copy(update={"leaf": leaf})
+
+
+def _refuse_unread_pair(successor: ProcessType, manifest: Manifest) -> None:
+    """A model that has neither field would be left with its defaults."""
+    definition, outlines = successor.definition, manifest.input_outlines[successor.name]
+    if not definition.predecessor_process_type or definition.predecessor_args != "BOTH":
+        return
+    shapes = [shape for each in outlines for shape in each.members(each.root)]
+    records = [shape for shape in shapes if shape.rules.get("type") != "none"]
+    if records and all(_ignores_pair(shape) for shape in records):
+        raise Invalid(
+            f'The successor {successor.name!r} gets {{"input": …, "output": …}}, but its '
+            f"annotation has neither field: set {successor.spelling('predecessor_args')} to the "
+            "one that it takes."
+        )
+
+
+def _ignores_pair(shape: Shape) -> bool:
+    reads_only_fields = shape.kind == "record" and not shape.preprocessed and shape.extra != "allow"
+    return reads_only_fields and bool(shape.fields) and shape.keys.isdisjoint(("input", "output"))

@@ -73,8 +73,8 @@ class Binding:
     def check_output(self, value: object, text: str) -> None:
         """Raises `Unconvertible` if the value is not what the worker is declared to return."""
         try:
-            if self._returned and not self._returned.is_instance(value):
-                self._returned.decode(text)
+            if self._returned:
+                self._returned.check(value, text)
         except Unconvertible as error:
             raise Unconvertible(Code.BAD_OUTPUT, str(error)) from None
 

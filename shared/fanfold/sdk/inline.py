@@ -6,7 +6,8 @@ from typing import Any
 
 from fanfold.engine.supervisor.protocol import Call, Question, Signal, Watcher
 from fanfold.sdk.app import App
-from fanfold.sdk.performer import Interrupted, perform
+from fanfold.sdk.outcomes import Interrupted
+from fanfold.sdk.performer import perform
 
 
 class InlineRunner:

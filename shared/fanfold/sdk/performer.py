@@ -3,10 +3,10 @@
 import inspect
 import json
 import threading
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterable, Awaitable, Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from fanfold.core.failures import Code
 from fanfold.core.manifest import ManagerTask
@@ -24,14 +24,12 @@ from fanfold.sdk.app import App
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.context import Context, text_of
 from fanfold.sdk.forks import ForkGuard
-from fanfold.sdk.outcomes import Interrupted, outcome_of
+from fanfold.sdk.outcomes import outcome_of
 from fanfold.sdk.process_type import Child
 from fanfold.sdk.subscriptions import Subscriber
 from fanfold.sdk.values.encoder import Unconvertible
 from fanfold.sdk.values.sets import sets_in
 from fanfold.sdk.writer import Writer
-
-__all__ = ["Interrupted", "perform"]
 
 _PLAIN = {type(None), bool, int, float, str, list, dict}  # quicker to tell than an awaitable
 _loops = threading.local()
@@ -90,7 +88,7 @@ def _output(app: App, call: Call, item: Item, channel: ForkGuard, writer: Writer
     if isinstance(result, AsyncIterable):
         _returned(_yield_all(result, tell), channel)
     elif isinstance(result, Iterable):
-        for child in result:
+        for child in _children(result):
             tell(child)
     else:
         message = f"The {worker.name} must yield children, or return a list of them."
@@ -140,6 +138,14 @@ def _yield(
     context.num_yielded += 1
 
 
+def _children(result: Iterable[object]) -> Iterator[object]:
+    returned = yield from cast(Generator[object, None, object], result)
+    dropped = returned if isinstance(returned, Iterable) else [returned]
+    if any(isinstance(each, Child) for each in dropped):
+        message = "A splitter that yields cannot also return children: use `yield from`."
+        raise Unconvertible(Code.BAD_OUTPUT, message)
+
+
 async def _yield_all(children: AsyncIterable[Any], tell: Callable[[object], None]) -> None:
     async for child in children:
         tell(child)
@@ -171,9 +177,10 @@ def _run(awaitable: Awaitable[Any]) -> Any:
 
     if not hasattr(_loops, "loop"):
         _loops.loop = asyncio.new_event_loop()
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
+    is_busy = False
+    with suppress(RuntimeError):
+        is_busy = asyncio.get_running_loop().is_running()
+    if not is_busy:
         return _loops.loop.run_until_complete(awaitable)
     # An async test, or a notebook, has a loop running in this thread already.
     with ThreadPoolExecutor(1) as thread:

@@ -101,8 +101,8 @@ def _refuse_change(
         change = receiver.change_in(value, sent)
     except Unconvertible as error:
         if must_arrive and receiver.is_instance(value):
-            remedy = "Send what JSON can say, such as a list of pairs for a dict with compound keys"
-            message = f"{what} would not come back from JSON. {error} {remedy}."
+            remedy = "Change the value, or have the annotation and its validators take that"
+            message = f"{error} {what} is written as {sent.text:.200}. {remedy}."
             raise Unconvertible(Code.BAD_OUTPUT, message) from None
     except Exception:
         return  # a validator may need what only the receiver's pool has

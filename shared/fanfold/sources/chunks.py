@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from fanfold.sdk.errors import PermanentError
 from fanfold.sources import cursors
 from fanfold.sources.objects import Location, Snapshot, changed, locate
-from fanfold.sources.text import Text
+from fanfold.sources.text import Text, problem
 
 DEFAULT_SIZE = 8 * 1024 * 1024
 MAX_ROW_SIZE = 64 * 1024 * 1024
@@ -40,6 +40,10 @@ class Chunk(BaseModel, frozen=True):
     # Gzip can only be read from its start, so N chunks that each did so would cost N²/2.
     # The splitter unpacks it once instead, and each chunk carries its rows, compressed.
     packed: str | None = Field(default=None, repr=False)
+
+    def _problem(self, line: int, cause: str) -> PermanentError:
+        anew = "Then start a new run, since a redrive keeps each chunk's file and options."
+        return problem(self.url, line, f"{cause} {anew}")
 
     def _lines(self) -> io.TextIOWrapper:
         snapshot = Snapshot(self.url, self.version, self.end)

@@ -20,7 +20,7 @@ from fanfold.sources.csv_dialect import Reading, Row
 from fanfold.sources.csv_layout import Layout, Options, Ragged, read_layout
 from fanfold.sources.cursors import Checkpoints
 from fanfold.sources.objects import Location
-from fanfold.sources.text import Text, problem
+from fanfold.sources.text import Text
 
 _BLANK_LINE = re.compile(rb"\A[\r\n]|\n[\r\n]|\r\r")
 
@@ -52,7 +52,7 @@ class CsvChunk(Chunk, frozen=True):
                     yield dict(zip(columns, cells + [""] * named, strict=False))
                 elif self.ragged != "skip":
                     lines.seek(0)
-                    raise problem(self.url, self.line + row.start, self._misfit(row, list(lines)))
+                    raise self._problem(self.line + row.start, self._misfit(row, list(lines)))
             elif self.blank_lines_are_rows and not cells:
                 yield {columns[0]: ""}
             lines_read = parser.line_num

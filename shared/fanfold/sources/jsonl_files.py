@@ -8,7 +8,7 @@ from fanfold.sources.chunks import DEFAULT_SIZE, MAX_ROW_SIZE, Chunk, cut, requi
 from fanfold.sources.cursors import Checkpoints
 from fanfold.sources.json_records import Invalid
 from fanfold.sources.objects import Location
-from fanfold.sources.text import Text, problem
+from fanfold.sources.text import Text
 
 _SAMPLE_BYTES = 128 * 1024
 _FORMAT = "JSON Lines has each object whole on one line"
@@ -26,7 +26,7 @@ class JsonlChunk(Chunk, frozen=True):
                 if isinstance(record, dict):
                     yield record
                 elif not self.skip_invalid:
-                    raise problem(self.url, number, f"{record.cause}. {_remedy(record, number)}")
+                    raise self._problem(number, f"{record.cause}. {_remedy(record, number)}")
 
 
 def _remedy(record: Invalid, line: int) -> str:

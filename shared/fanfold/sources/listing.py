@@ -1,6 +1,7 @@
 """Lists the files below a folder, on disk or in S3, in an order that a retry can rely on."""
 
 import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -35,6 +36,8 @@ def list_objects(
         ctx: The splitter's context, so that a retry carries on after the last finished file.
     """
     root = locate(url)
+    if not isinstance(match, str) or re.search(r"\{.*,.*\}", match):
+        raise PermanentError(f"match={match!r} is not one pattern: list once for each of them.")
     if not match or "/" in match:
         raise PermanentError(
             f"match={match!r} fits no file: it is a pattern for a file's own name, with no folder."

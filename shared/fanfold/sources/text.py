@@ -163,7 +163,8 @@ class Text:
         remedy = (
             "Its byte-order mark says that it is, so the file is damaged."
             if self._declared
-            else "If the file has another encoding, name it with encoding=."
+            else "If it has another encoding, name that with encoding=, in a call for only the "
+            "files that have it."
         )
         return self.problem(line, f"this is not {self._stored} text ({cause}). {remedy}")
 

@@ -16,6 +16,7 @@ from fanfold.engine.store.exact_json import Numeral
 
 _SCALAR_MISMATCHES = {"bool_type", "float_type", "int_type", "string_type"}
 _EXACT_INTEGERS = 2**53  # past this a float has lost digits
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
 _SURROGATE = re.compile(r"\\ud[89a-f][0-9a-f]{2}")
 _TAKES: dict[type, tuple[str, ...]] = {dict: ("record", "mapping"), list: ("sequence", "tuple")}
 _CALLED = {"record": "an object", "mapping": "an object", "sequence": "a list", "tuple": "a list"}
@@ -83,6 +84,11 @@ class Findings:
     # Each changes the JSON in place, so that validation reads it as it was meant.
     edits: list[Callable[[], None]] = field(default_factory=list)
 
+    @property
+    def faults(self) -> tuple[bool, int]:
+        """Orders the members of a union, best first."""
+        return bool(self.wrong), len(self.unknown)
+
     @cached_property
     def unknown_paths(self) -> set[Path]:
         return {each.path for each in self.unknown}
@@ -103,6 +109,7 @@ def can_be_misread(outline: Outline) -> bool:
     """Whether a review can find anything in a value that validation takes."""
     return any(
         _is_decimal(shape)
+        or _is_time(shape)
         or any(each.written_as or not each.required for each in shape.fields)
         or (shape.kind == "union" and _twins(list(outline.members(shape))))
         for shape in outline.shapes()
@@ -146,12 +153,16 @@ class _Review:
                     self.visit(place.part(key), part, found)
 
     def _is_worth_a_visit(self, value: object) -> bool:
-        return self._scalars > 0 or type(value) in (dict, list, Numeral)
+        may_be_misread = type(value) in (dict, list, Numeral) or _is_number_as_text(value)
+        return may_be_misread or self._scalars > 0
 
     def _scalar(self, place: _Place, value: Any, shape: Shape, found: Findings) -> None:
         if isinstance(value, Numeral) and _is_decimal(shape):
             value = value.text  # pydantic reads a number as a float, and a string digit for digit
             found.edits.append(lambda: place.holder.__setitem__(place.key, value))
+        if place.certain and _is_time(shape) and _is_number_as_text(value):
+            cause = f"{value!r} would be read as seconds since 1970; write it as 2027-01-31"
+            found.inexact.append(located(place.path, cause))
         if self._scalars > 0 and place.certain:
             self._scalars -= 1
             if cause := _refusal(shape, value):
@@ -202,9 +213,9 @@ class _Review:
         for member in members:
             tries.append(tried := Findings())
             self.visit(sure, member, tried)
-            if not tried.wrong and not tried.unknown:
+            if not any(tried.faults):
                 break
-        return found.extend(min(tries, key=lambda each: (bool(each.wrong), len(each.unknown))))
+        return found.extend(min(tries, key=lambda each: each.faults))
 
     def _hides_validator(self, shape: Shape) -> bool:
         """Whether one stands on the way to a member, where `Outline.members` passes over it."""
@@ -298,6 +309,14 @@ def _renaming(holder: dict[str, Any], key: str, name: str, record: Shape) -> Cal
 
 def _is_decimal(shape: Shape) -> bool:
     return shape.rules.get("type") == "decimal"
+
+
+def _is_time(shape: Shape) -> bool:
+    return shape.rules.get("type") in ("date", "datetime")
+
+
+def _is_number_as_text(value: object) -> bool:
+    return type(value) is str and bool(_NUMBER.fullmatch(value))
 
 
 def _usual_key(of: Field) -> str:

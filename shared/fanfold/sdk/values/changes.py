@@ -116,8 +116,8 @@ _OTHER_CLASS = (
     'class with a field such as kind: Literal["…"]'
 )
 _OTHER_VALUE = (
-    "its validators run again on arrival, so they must leave a valid value as it is, and its "
-    "serializers must keep all of it"
+    "send no more than JSON keeps of its type, and if it has validators or serializers, which run "
+    "on each trip, have them leave a valid value as it is"
 )
 _OTHER_KEYS = "JSON's keys are strings, so annotate one type of key, or use a list of pairs"
 

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from pydantic import Secret, SecretBytes, SecretStr
@@ -134,6 +134,10 @@ def _refuse_lost_scalar(value: object, plain: Any, path: Path) -> None:
             raise _Loss(path, f"{value} is not a JSON number; use None")
     elif plain in _MASKS and isinstance(value, Secret | SecretStr | SecretBytes):
         raise _Loss(path, "it is a secret; pass its name, or its get_secret_value()")
+    elif isinstance(value, time) and value.tzinfo and value.utcoffset() is None:
+        raise _Loss(
+            path, "a time has no offset without its date; send a datetime, or the zone's name"
+        )
     elif _is_missing_number_or_time(value):
         raise _Loss(path, _advice(value))
 

@@ -53,6 +53,16 @@ class Receiver:
                 self._reviewed(text)  # a misspelling says more than the field that it leaves out
             raise self._unfit(explain(error)) from None
 
+    def check(self, value: object, text: str) -> None:
+        """Raises unless the value, or else its JSON, is of the annotated type."""
+        if not self.is_instance(value):
+            self.decode(text)
+        if self._can_be_misread and isinstance(value, dict | list):
+            # A record whose fields all have defaults takes any object at all.
+            for each in review(self.outline, [json.loads(text)]).unknown:
+                if each.certain and each.record.keys.isdisjoint(each.holder):
+                    raise self._unfit(each.message)
+
     def is_instance(self, value: object) -> bool:
         try:
             own = deepcopy(value) if self._has_validators else value  # they may change it in place
