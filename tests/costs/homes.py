@@ -10,8 +10,9 @@ from fanfold.costs.homes import metered
 from fanfold.emulation import MotoHome
 from fanfold.engine import queries, runs
 from fanfold.sdk.inline import InlineRunner
-from tests.costs.scenarios import Figures, sum_of, tree_app
+from tests.costs.scenarios import Figures
 from tests.costs.trace import Trace
+from tests.costs.trees import Forest, Leaf, uniform
 
 
 class StillClock(ShiftedClock):
@@ -27,7 +28,8 @@ class StillClock(ShiftedClock):
 
 
 def on_moto(leaves, stream_batch_size=None, input_bytes=0):
-    app, trace = tree_app(lambda _: None, input_bytes=input_bytes), Trace()
+    tree, forest = _quick(leaves, input_bytes)
+    app, trace = forest.app, Trace()
     with MotoHome(app, clock=StillClock(), stream_batch_size=stream_batch_size) as home:
         invoke = home.lambdas.invoke
 
@@ -36,19 +38,25 @@ def on_moto(leaves, stream_batch_size=None, input_bytes=0):
                 return invoke(name, event, instance)
 
         with tapped(home.clients, trace.saw), patch.object(home.lambdas, "invoke", traced):
-            return _run(home, leaves, trace)
+            return _run(home, forest, tree, trace)
 
 
 def locally(leaves, input_bytes=0):
-    app, clock = tree_app(lambda _: None, input_bytes=input_bytes), StillClock()
+    tree, forest = _quick(leaves, input_bytes)
+    app, clock = forest.app, StillClock()
     with LocalHome(app.manifest(), [InlineRunner(app, clock.now)], clock=clock) as home:
-        return _run(home, leaves, Trace())
+        return _run(home, forest, tree, Trace())
 
 
-def _run(home, leaves, trace):
+def _quick(leaves, input_bytes):
+    tree = uniform([leaves], Leaf(input_bytes=input_bytes))
+    return tree, Forest([tree], sleep=lambda _: None)
+
+
+def _run(home, forest, tree, trace):
     with metered(home) as meter:
-        run = runs.start(home.engine, "default", "tree", [leaves])
+        run = runs.start(home.engine, "default", *forest.root(tree))
         home.drain()
-    assert queries.process(home.engine, "default", run.id).output == sum_of([leaves])
+    assert queries.process(home.engine, "default", run.id).output == tree.output
     assert not meter.unpriced
-    return Figures(leaves, meter, trace)
+    return Figures(tree.leaves, meter, trace)

@@ -1,9 +1,8 @@
 """The runs that the tests hold to their budgets, and that the benchmarks report."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
-from math import prod
 
-from fanfold import App
 from fanfold.core.machine import State
 from fanfold.costs.meter import Meter
 from fanfold.costs.prices import GB_SECOND, HOURS_A_MONTH, Charge
@@ -11,41 +10,10 @@ from tests.costs.model import figures
 from tests.costs.model.region import Region
 from tests.costs.model.wiring import wiring
 from tests.costs.trace import Trace
+from tests.costs.trees import QUICK, Forest, Leaf, Node, uniform
+from tests.simulation.runner import process_memory
 
-QUICK = 0.001
 MILLION = 1_000_000
-
-
-def tree_app(sleep, seconds=QUICK, input_bytes=0):
-    """`tree` takes the width of each level, and gives the sum of its leaves' numbers."""
-    app = App("costs")
-    tree = app.process("tree")
-    leaf = app.process("leaf", parent=tree)
-
-    @tree.splitter
-    def split(widths: list[int]):
-        for number in range(widths[0]):
-            if widths[1:]:
-                yield tree.child(widths[1:])
-            else:
-                yield leaf.child([number, "x" * input_bytes] if input_bytes else number)
-
-    @leaf.executor
-    def execute(given):
-        number = given[0] if input_bytes else given
-        # Real leaves differ a little. Equal ones would end in step, and conflict far more.
-        sleep(seconds * (0.8 + 0.4 * (number * 0.618_034 % 1)))
-        return number
-
-    @tree.aggregator
-    def total(outputs):
-        return sum(outputs)
-
-    return app
-
-
-def sum_of(widths):
-    return prod(widths[:-1]) * sum(range(widths[-1]))
 
 
 @dataclass(frozen=True)
@@ -53,7 +21,9 @@ class Figures:
     leaves: int
     meter: Meter
     trace: Trace
-    seconds: float = 0.0
+    seconds: float = 0.0  # simulated, from the run's start to its end
+    busy_seconds: float = 0.0  # of all executors together
+    user_gb_seconds: float = 0.0  # of Lambda time in them
     engine_gb_seconds: float = 0.0
     workers: int = 0  # at once, at the most
     throttled: int = 0
@@ -62,11 +32,17 @@ class Figures:
 
     @property
     def write_units(self):
+        """For each leaf."""
         return self.meter.used[Charge.WRITE_UNITS] / self.leaves
 
     @property
     def parent_writes(self):
         return self.trace.writes["run"] / self.leaves
+
+    @property
+    def bill(self):
+        """Dollars for the whole run: every charge, and all Lambda time, the executors' included."""
+        return self.meter.dollars + (self.engine_gb_seconds + self.user_gb_seconds) * GB_SECOND
 
     @property
     def per_million(self):
@@ -79,25 +55,34 @@ class Figures:
         return self.engine_gb_seconds * GB_SECOND * MILLION / self.leaves
 
 
-def simulate(widths, seconds=QUICK, *, input_bytes=0, **options):
-    with Region(lambda sleep: tree_app(sleep, seconds, input_bytes), **options) as region:
-        run = region.start("tree", widths)
+def run_tree(tree: Node, **options) -> Figures:
+    """Runs it on a new, cold deployment, and checks its output.
+
+    The options are `seed`, `workers` (the pool's cap), `stream_batch_size` and `sweeps`.
+    """
+    with _deployed([tree], **options) as (region, forest):
+        run = region.start(*forest.root(tree))
         region.settle()
-        return _figures(region, run(), widths, seconds)
+        return _figures(region, forest, tree, run())
+
+
+def simulate(widths, seconds=QUICK, *, input_bytes=0, **options):
+    """Runs a uniform tree."""
+    return run_tree(uniform(widths, Leaf(seconds, input_bytes=input_bytes)), **options)
 
 
 def overtake(leaves, after):
     """A large run, and the seconds that 10 leaves take when its tenant starts them `after` it."""
-    with Region(tree_app) as region:
-        large = region.start("tree", [leaves])
+    wide, narrow = uniform([leaves], Leaf()), uniform([10], Leaf())
+    with _deployed([wide, narrow]) as (region, forest):
+        large = region.start(*forest.root(wide))
         small = []
         for at in after:
             region.advance(large().created_at + at - region.kernel.time)
             assert not large().state.ended
-            small.append(region.start("tree", [10]))
+            small.append(region.start(*forest.root(narrow)))
         region.settle()
-        waits = [_seconds(run(), [10]) for run in small]
-        return _figures(region, large(), [leaves], QUICK), waits
+        return _figures(region, forest, wide, large()), [_seconds(narrow, run()) for run in small]
 
 
 def backlog():
@@ -107,7 +92,7 @@ def backlog():
 
 def idle_month():
     """The dollars of each charge, and of Lambda time, for a deployment that runs nothing."""
-    with Region(tree_app) as region:
+    with _deployed([uniform([1], Leaf())]) as (region, _):
         region.advance(3_600)
         used = region.meter.used
         polls = len(region.queues) * figures.IDLE_RECEIVES_A_SECOND * 3_600
@@ -121,8 +106,15 @@ def idle_month():
         return {label: dollars * HOURS_A_MONTH for label, dollars in hourly.items()}
 
 
-def _seconds(run, widths):
-    assert (run.state, run.output) == (State.PROCESSED, str(sum_of(widths)))
+@contextmanager
+def _deployed(trees, **options):
+    forest = Forest(trees, lambda seconds: region.kernel.sleep(seconds), process_memory.get)
+    with Region(lambda _: forest.app, **options) as region:
+        yield region, forest
+
+
+def _seconds(tree, run):
+    assert (run.state, run.output) == (State.PROCESSED, str(tree.output))
     return run.ended_at - run.created_at
 
 
@@ -130,14 +122,16 @@ def _gb_seconds(region):
     return sum(each.seconds * each.memory / 1_024 for each in region.lambdas.values())
 
 
-def _figures(region, run, widths, seconds):
+def _figures(region, forest, tree, run):
     assert not region.meter.unpriced
-    users = prod(widths) * seconds * region.lambdas["worker"].memory / 1_024
+    users = forest.busy_seconds * region.lambdas["worker"].memory / 1_024
     return Figures(
-        leaves=prod(widths),
+        leaves=tree.leaves,
         meter=region.meter,
         trace=region.trace,
-        seconds=_seconds(run, widths),
+        seconds=_seconds(tree, run),
+        busy_seconds=forest.busy_seconds,
+        user_gb_seconds=users,
         engine_gb_seconds=_gb_seconds(region) - users,
         workers=region.queues["worker"].peak,
         throttled=region.throughput.throttled,

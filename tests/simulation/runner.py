@@ -1,6 +1,7 @@
 """A worker's process: a task of its own, which its supervisor hears, outwaits and kills."""
 
 from collections import deque
+from contextvars import ContextVar
 
 from greenlet import GreenletExit
 
@@ -8,6 +9,7 @@ from fanfold.engine.calls import Question
 from fanfold.sdk.performing import Interrupted, perform
 
 _FINISHED = object()
+process_memory = ContextVar("process_memory")
 
 
 class Exit(Interrupted):
@@ -31,7 +33,8 @@ class _Process:
         self._kernel = kernel
         self._said = deque()
         self._wake_supervisor = self._wake_worker = self._answer = None
-        self._killed = False
+        self._killed = self.finished = False
+        self.memory = set()
 
     def tell(self, signal):
         if self._killed:
@@ -51,6 +54,7 @@ class _Process:
         kernel = self._kernel
 
         def work():
+            process_memory.set(self.memory)
             try:
                 try:
                     perform(app, call, self, kernel.now)
@@ -71,6 +75,7 @@ class _Process:
                 for _ in range(len(self._said)):
                     said = self._said.popleft()
                     if said is _FINISHED or isinstance(said, Exit):
+                        self.finished = said is _FINISHED
                         return None if said is _FINISHED else "exited with status 1"
                     if isinstance(said, Question):
                         self._answer = watcher.ask(said)

@@ -62,8 +62,14 @@ class Lambda:
 
 
 class _Runner(SimulatedRunner):
+    memory = None
+
     def run(self, call, watcher):
-        return _Piped(self._kernel, processor.get()).run(self._app, call, watcher)
+        process = _Piped(self._kernel, processor.get())
+        process.memory, self.memory = self.memory or set(), None
+        ended = process.run(self._app, call, watcher)
+        self.memory = process.memory if process.finished else None
+        return ended
 
 
 class _Piped(_Process):

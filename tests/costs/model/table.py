@@ -104,6 +104,13 @@ class Table:
             watcher(item, old is None)
         return {}
 
+    def delete_item(self, request):
+        key = key_of(request["Key"])
+        _, before = self._partitions[key.partition].pop(key.sort, (None, ABSENT))
+        for index, entry in before.entries.items():
+            del self._indexes[index, entry.partition][key]
+        return {}
+
     def _read(self, key_items):
         found = [(key, *self.peek(key)) for key in map(key_of, key_items)]
         demands = [(self._name, key.partition, read_units(seen.size)) for key, _, seen in found]
