@@ -2,8 +2,8 @@
 
 from benchmarks.document import judged, table
 from tests.costs import budgets
-from tests.costs.model import figures
 from tests.costs.scenarios import MILLION, overtake
+from tests.virtual_aws import figures
 
 _SMALL_RUNS_AT = (10, 60, 120)  # seconds into the large one
 

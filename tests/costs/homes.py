@@ -57,6 +57,6 @@ def _run(home, forest, tree, trace):
     with metered(home) as meter:
         run = runs.start(home.engine, "default", *forest.root(tree))
         home.drain()
-    assert queries.process(home.engine, "default", run.id).output == tree.output
+    assert queries.process(home.engine, "default", run.id).output == forest.output(tree)
     assert not meter.unpriced
     return Figures(tree.leaves, meter, trace)

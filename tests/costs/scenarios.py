@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fanfold.core.machine import State
 from fanfold.costs.meter import Meter
 from fanfold.costs.prices import GB_SECOND, HOURS_A_MONTH, Charge
-from tests.costs.model import figures
-from tests.costs.model.region import Region
-from tests.costs.model.wiring import wiring
+from fanfold.engine import runs
 from tests.costs.trace import Trace
 from tests.costs.trees import QUICK, Forest, Leaf, Node, uniform
-from tests.simulation.runner import process_memory
+from tests.virtual_aws import figures
+from tests.virtual_aws.region import Region
+from tests.virtual_aws.wiring import wiring
 
 MILLION = 1_000_000
 
@@ -23,7 +23,7 @@ class Figures:
     trace: Trace
     seconds: float = 0.0  # simulated, from the run's start to its end
     busy_seconds: float = 0.0  # of all executors together
-    user_gb_seconds: float = 0.0  # of Lambda time in them
+    bill: float = 0.0  # dollars: every charge, and all Lambda time, the executors' included
     engine_gb_seconds: float = 0.0
     workers: int = 0  # at once, at the most
     throttled: int = 0
@@ -40,11 +40,6 @@ class Figures:
         return self.trace.writes["run"] / self.leaves
 
     @property
-    def bill(self):
-        """Dollars for the whole run: every charge, and all Lambda time, the executors' included."""
-        return self.meter.dollars + (self.engine_gb_seconds + self.user_gb_seconds) * GB_SECOND
-
-    @property
     def per_million(self):
         """Dollars. Metrics are billed by the hour, not by the leaf, so they are not scaled up."""
         hourly = self.meter.used[Charge.METRIC_HOURS] * Charge.METRIC_HOURS.dollars
@@ -58,10 +53,10 @@ class Figures:
 def run_tree(tree: Node, **options) -> Figures:
     """Runs it on a new, cold deployment, and checks its output.
 
-    The options are `seed`, `workers` (the pool's cap), `stream_batch_size` and `sweeps`.
+    The options are `seed`, `faults`, `workers` (the pool's cap), `stream_batch_size` and `sweeps`.
     """
     with _deployed([tree], **options) as (region, forest):
-        run = region.start(*forest.root(tree))
+        run = _start(region, forest, tree)
         region.settle()
         return _figures(region, forest, tree, run())
 
@@ -75,14 +70,16 @@ def overtake(leaves, after):
     """A large run, and the seconds that 10 leaves take when its tenant starts them `after` it."""
     wide, narrow = uniform([leaves], Leaf()), uniform([10], Leaf())
     with _deployed([wide, narrow]) as (region, forest):
-        large = region.start(*forest.root(wide))
+        large = _start(region, forest, wide)
         small = []
         for at in after:
             region.advance(large().created_at + at - region.kernel.time)
             assert not large().state.ended
-            small.append(region.start(*forest.root(narrow)))
+            small.append(_start(region, forest, narrow))
         region.settle()
-        return _figures(region, forest, wide, large()), [_seconds(narrow, run()) for run in small]
+        return _figures(region, forest, wide, large()), [
+            _seconds(forest, narrow, run()) for run in small
+        ]
 
 
 def backlog():
@@ -102,37 +99,40 @@ def idle_month():
         hourly = {
             charge.label: charge.dollars * amount for charge, amount in used.items() if amount
         }
-        hourly["Lambda running time"] = _gb_seconds(region) * GB_SECOND
+        hourly["Lambda running time"] = region.gb_seconds * GB_SECOND
         return {label: dollars * HOURS_A_MONTH for label, dollars in hourly.items()}
 
 
 @contextmanager
 def _deployed(trees, **options):
-    forest = Forest(trees, lambda seconds: region.kernel.sleep(seconds), process_memory.get)
-    with Region(lambda _: forest.app, **options) as region:
+    forest = Forest(
+        trees, lambda seconds: region.kernel.sleep(seconds), lambda: region.kernel.host.memory
+    )
+    with Region(forest.app, idle_sweeps=True, trace=Trace(), **options) as region:
         yield region, forest
 
 
-def _seconds(tree, run):
-    assert (run.state, run.output) == (State.PROCESSED, str(tree.output))
+def _start(region, forest, tree):
+    """Returns a function that gives the run as it then is."""
+    run = runs.start(region.engine, "default", *forest.root(tree))
+    return lambda: region.process("default", run.id)
+
+
+def _seconds(forest, tree, run):
+    assert (run.state, run.output) == (State.PROCESSED, str(forest.output(tree)))
     return run.ended_at - run.created_at
 
 
-def _gb_seconds(region):
-    return sum(each.seconds * each.memory / 1_024 for each in region.lambdas.values())
-
-
 def _figures(region, forest, tree, run):
-    assert not region.meter.unpriced
     users = forest.busy_seconds * region.lambdas["worker"].memory / 1_024
     return Figures(
         leaves=tree.leaves,
         meter=region.meter,
         trace=region.trace,
-        seconds=_seconds(tree, run),
+        seconds=_seconds(forest, tree, run),
         busy_seconds=forest.busy_seconds,
-        user_gb_seconds=users,
-        engine_gb_seconds=_gb_seconds(region) - users,
+        bill=region.bill,
+        engine_gb_seconds=region.gb_seconds - users,
         workers=region.queues["worker"].peak,
         throttled=region.throughput.throttled,
         hottest_write=region.throughput.peaks["write"][0],

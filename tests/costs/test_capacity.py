@@ -3,10 +3,10 @@
 import pytest
 
 from tests.costs import budgets
-from tests.costs.model import figures
-from tests.costs.model.table import Throttled, Throughput
 from tests.costs.scenarios import MILLION, overtake, simulate
-from tests.simulation.kernel import Kernel
+from tests.virtual_aws import figures
+from tests.virtual_aws.kernel import Kernel
+from tests.virtual_aws.table import Throttled, Throughput
 
 LEAVES = 100_000
 

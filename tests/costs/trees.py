@@ -71,14 +71,17 @@ class Node:
                 yield first, child
                 first += child.leaves
 
+    def leaf(self, number) -> Leaf:
+        for count, child in self.groups:
+            if number < count * child.leaves:
+                return child if isinstance(child, Leaf) else child.leaf(number % child.leaves)
+            number -= count * child.leaves
+        raise IndexError(number)
+
     def shapes(self) -> Iterator["Leaf | Node"]:
         yield self
         for _, child in self.groups:
             yield from [child] if isinstance(child, Leaf) else child.shapes()
-
-    @property
-    def output(self):
-        return self.leaves * (self.leaves - 1) // 2
 
 
 def uniform(widths, leaf):
@@ -96,6 +99,8 @@ class Forest:
         self.app = App("costs")
         self.busy_seconds = 0.0  # in executors, warm-ups and failed attempts included
         self._sleep, self._memory = sleep, memory
+        self._all = Node(*((1, tree) for tree in trees))
+        self._firsts = {tree: first for first, tree in self._all.children()}
         self._shapes = list(dict.fromkeys(shape for tree in trees for shape in tree.shapes()))
         self._places = {shape: place for place, shape in enumerate(self._shapes)}
         self._limits, self._names = {}, {}
@@ -104,7 +109,10 @@ class Forest:
     def root(self, tree):
         """The process type and input that start it."""
         place = self._places[tree]
-        return self._types[place], [place, 0]
+        return self._types[place], [place, self._firsts[tree]]
+
+    def output(self, tree):
+        return sum(range(self._firsts[tree], self._firsts[tree] + tree.leaves))
 
     def _type_of(self, shape):
         is_leaf = isinstance(shape, Leaf)
@@ -129,12 +137,16 @@ class Forest:
         place, first = given
         for number, child in self._shapes[place].children(first):
             place = self._places[child]
-            padding = ["x" * child.input_bytes] if getattr(child, "input_bytes", 0) else []
-            yield Child(self._types[place], [place, number, *padding])
+            if isinstance(child, Node):
+                yield Child(self._types[place], [place, number])
+            else:
+                padding = "x" * child.input_bytes
+                yield Child(self._types[place], [number, padding] if padding else number)
 
     def _execute(self, given, context: Context):
-        leaf, number = self._shapes[given[0]], given[1]
-        if leaf.warm_up and (warm := self._types[given[0]]) not in self._memory():
+        number = given[0] if isinstance(given, list) else given
+        leaf = self._all.leaf(number)
+        if leaf.warm_up and (warm := self._types[self._places[leaf]]) not in self._memory():
             self._work(leaf.warm_up)
             self._memory().add(warm)
         self._work(leaf.duration(number))

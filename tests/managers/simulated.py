@@ -14,12 +14,12 @@ from fanfold.engine import dead_letters, queries, triggers
 from fanfold.engine.managers import requests, rows, showing
 from tests.managers.desk import orders_stored_as
 from tests.simulation.checks import require
-from tests.simulation.cloud import Cloud
-from tests.simulation.kernel import Violation
+from tests.virtual_aws.kernel import Violation
+from tests.virtual_aws.region import Region
 
 TENANTS = ("north", "south")
 # What the faults can cause. Any other dead letter is a bug of the engine's or of the example's.
-EXCUSES = ("throttled", "TimeoutError", "was lost", "received too often", "timed out")
+EXCUSES = ("throttled", "TimeoutError", "was lost", "SQS gave up", "timed out")
 
 
 @cache
@@ -45,7 +45,9 @@ class Day:
     def __init__(self, seed):
         self.storage = ("events", "state")[seed % 4 == 3]
         self.shop, manifest = shop_of(self.storage)
-        self.cloud = Cloud(self.shop.app, seed, manifest=manifest, workers=(2, 50)[seed % 3 > 0])
+        self.cloud = Region(
+            self.shop.app, seed, None, manifest=manifest, workers=(2, 50)[seed % 3 > 0]
+        )
         self.engine, self.rng = self.cloud.engine, self.cloud.kernel.rng
         self.payments = {}  # by tenant and order
         self.decided = defaultdict(list)  # each decision as it landed, by tenant and order

@@ -12,9 +12,9 @@ from fanfold.engine.messages import Unreadable
 from fanfold.managers import Decider, Saga
 from tests.managers.desk import Add, Chore, Desk, Office, evolve, ingest
 from tests.managers.simulated import heal, simulate
-from tests.simulation.cloud import Cloud
-from tests.simulation.faults import Faults
-from tests.simulation.kernel import Violation
+from tests.virtual_aws.faults import Faults
+from tests.virtual_aws.kernel import Violation
+from tests.virtual_aws.region import Region
 
 SEEDS = 50
 
@@ -26,7 +26,7 @@ def test_every_order_ends_and_no_result_applies_twice_under_faults():
 def race(office, racers, faults, seed=0):
     """Returns the amounts in the log, and the size of the row after each write."""
     sizes = []
-    with Cloud(office.app, seed, faults, workers=racers) as cloud:
+    with Region(office.app, seed, faults, workers=racers) as cloud:
         cloud.table.watchers.append(
             lambda old, row: row.kind == rows.INSTANCE.name and sizes.append(len(row.body))
         )

@@ -3,7 +3,7 @@
 import sys
 
 from tests.simulation.checks import simulate
-from tests.simulation.kernel import Violation
+from tests.virtual_aws.kernel import Violation
 
 first, last = int(sys.argv[1]), int(sys.argv[-1])
 if first == last:

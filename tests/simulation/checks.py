@@ -5,8 +5,8 @@ from collections import Counter
 from fanfold.core.process.state import Process
 from fanfold.engine import keys, queries, triggers
 from fanfold.engine.kinds import PROCESS, TALLY
-from tests.simulation.kernel import Violation
 from tests.simulation.trees import FOLLOWERS, NARROW, TENANTS, World
+from tests.virtual_aws.kernel import Violation
 
 # What the workers, the operators and the faults can cause. Any other error is the engine's.
 EXPECTED = {"permanent", "exception", "reported", "crash", "timeout", "lost", "cancelled"}

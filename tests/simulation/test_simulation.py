@@ -2,17 +2,18 @@ from dataclasses import replace
 
 import pytest
 
+from fanfold.adapters.aws.items import row_of
 from fanfold.core import attempts, tally
 from fanfold.core.limit import Gate
 from fanfold.core.process import family, rules
 from fanfold.core.process.results import PageCounted
 from fanfold.engine import completions, kinds, limits, sweeper
-from fanfold.engine.supervision.splitter import Splitter
-from tests.simulation import cloud
+from fanfold.engine.supervision.earlier import EarlierChildren
+from fanfold_functions import sweeper as sweeper_lambda
 from tests.simulation.checks import Checker, simulate
-from tests.simulation.faults import Faults
-from tests.simulation.kernel import Violation
 from tests.simulation.trees import TENANTS, World
+from tests.virtual_aws.faults import Faults
+from tests.virtual_aws.kernel import Violation
 
 SEEDS = 300
 
@@ -28,7 +29,7 @@ def test_no_seed_breaks_a_promise(first):
 
 def test_a_seed_replays_exactly():
     first, second = (simulate(7).cloud for _ in range(2))
-    assert first.kernel.time == second.kernel.time
+    assert (first.kernel.time, first.bill) == (second.kernel.time, second.bill)
     assert first.table.partitions == second.table.partitions
 
 
@@ -65,7 +66,7 @@ def no_epoch_check(patch):
 
 
 def no_sweeper(patch):
-    patch.setattr(cloud, "sweep", lambda engine, seconds: None)
+    patch.setattr(sweeper_lambda, "sweep", lambda engine, seconds: None)
 
 
 def pages_count_again(patch):
@@ -84,7 +85,7 @@ def pages_count_again(patch):
 
 
 def splitters_start_afresh(patch):
-    patch.setattr(Splitter, "_next_counted", lambda self: None)
+    patch.setattr(EarlierChildren, "next", lambda self: None)
 
 
 def successor_ids_are_drawn(patch):
@@ -132,8 +133,8 @@ def test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(seed):
             world.submit(tenant, {**root, "kids": kids, "breaks_at": None})
         checker.settle_and_heal()
 
-        [row] = world.cloud.table.partitions["_system#limit#scarce"].values()
-        gate = limits.GATE.decode(row).state.at(world.kernel.time + 120)
+        [(item, _)] = world.cloud.table.partitions["_system#limit#scarce"].values()
+        gate = limits.GATE.decode(row_of(item)).state.at(world.kernel.time + 120)
         assert (world.peaks["limited"], gate.room(world.kernel.time), gate.queued) == (
             20,
             20,

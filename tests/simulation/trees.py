@@ -1,5 +1,6 @@
 """A scenario: random trees, with successors, triggers, external workers, cancels and redrives."""
 
+import json
 from collections import Counter
 from contextlib import contextmanager
 from functools import cache
@@ -12,10 +13,11 @@ from fanfold.core.machine import Event
 from fanfold.core.refusals import Refusal
 from fanfold.core.requests import TriggerRequest, WorkerReport
 from fanfold.engine import dead_letters, queries, reports, runs, triggers
+from fanfold.engine.values import blob_name
 from fanfold.sdk.performing import Interrupted
-from tests.simulation.cloud import Cloud
-from tests.simulation.kernel import Violation
-from tests.simulation.runner import Exit
+from tests.virtual_aws.kernel import Violation
+from tests.virtual_aws.region import Region
+from tests.virtual_aws.runner import Exit
 
 TENANTS = ("red", "blue")
 NODES = ("node", "node", "narrow", "strict", "outside")
@@ -82,13 +84,10 @@ class World:
         global world
         world = self
         made, manifest = app(limit)
-        self.cloud = Cloud(made, seed, faults, manifest=manifest, **options)
-        self.engine, self.kernel, self.rng = (
-            self.cloud.engine,
-            self.cloud.kernel,
-            self.cloud.kernel.rng,
-        )
-        self.cloud.listeners.append(self._on_event)
+        self.cloud = Region(made, seed, faults, manifest=manifest, **options)
+        self.engine, self.kernel = self.cloud.engine, self.cloud.kernel
+        self.rng = self.kernel.rng
+        self.cloud.bus.listeners.append(self._on_event)
         self.limit = limit
         self.healed = False  # workers no longer fail of their own accord
         self.accepted = {}  # idempotency key: (tenant, trigger id)
@@ -195,7 +194,7 @@ class World:
         if event != "WorkRequested":
             return
         tenant, process_id = request["tenantId"], request["processId"]
-        spec = request["input"] or self.cloud.peek(tenant, process_id)
+        spec = request["input"] or self._large_input(tenant, process_id)
         mood = "good" if self.healed else spec["mood"]
         if mood in ("crash", "hang") and request["attempt"] == 1:
             if mood == "crash":
@@ -214,6 +213,10 @@ class World:
             done = Event.DONE if request["worker"] == "executor" else Event.AGGREGATED
             steps = [(done, {"output": self.output(spec, request["attempt"])})]
         self._report(tenant, process_id, request["token"], list(enumerate(steps)), wait)
+
+    def _large_input(self, tenant, process_id):
+        name = blob_name(self.cloud.process(tenant, process_id).input)
+        return json.loads(self.cloud.bucket.objects[name])
 
     def _report(self, tenant, process_id, token, steps, after):
         (number, (event, body)), *rest = steps

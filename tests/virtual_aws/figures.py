@@ -11,6 +11,8 @@ MAPPING_CEILING = 1_250
 IDLE_RECEIVES_A_SECOND = MAPPING_START / 20  # each poller's long poll lasts 20 s
 WHOLE_CORE_MB = 1_769  # a Lambda with less memory gets that share of a core
 LONGEST_SDK_BACKOFF = 20.0
+LONGEST_DELAY = 900  # of a message
+LARGEST_ITEM = 400 * 1_024
 
 # These are assumed, in seconds. A pair is a range from which each is drawn.
 READ = (0.002, 0.006)

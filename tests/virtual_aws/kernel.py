@@ -4,6 +4,7 @@ import heapq
 import random
 from dataclasses import dataclass
 from itertools import count
+from math import inf
 
 from greenlet import getcurrent, greenlet
 
@@ -24,6 +25,9 @@ class Host:
     skew: float = 0.0
     dead: bool = False
     stalled: bool = False  # it once froze for long enough to lose its leases
+    share: float = inf  # of a core
+    owed: float = 0.0  # seconds of a whole core, since computing takes no virtual time
+    memory: set | None = None  # lasts as long as its worker's process
 
 
 class Kernel:
@@ -35,15 +39,21 @@ class Kernel:
         self._timers = []
         self._order = count()
         self._main = getcurrent()
-        self._tasks = set()
+        self._outside = Host()
+        self._until = START
+        self.tasks = set()
 
     @property
     def host(self):
-        return getattr(getcurrent(), "host", None) or Host()
+        return getattr(getcurrent(), "host", self._outside)
+
+    @host.setter
+    def host(self, host):
+        getcurrent().host = host
 
     @property
-    def busy(self):
-        return bool(self._timers)
+    def in_task(self):
+        return getcurrent() is not self._main
 
     def now(self):
         return self.time + self.host.skew
@@ -67,18 +77,29 @@ class Kernel:
             except Crash:
                 pass
             finally:
-                self._tasks.discard(task)
+                self.tasks.discard(task)
 
         task = greenlet(body, self._main)
         task.host = host or Host()
-        self._tasks.add(task)
+        self.tasks.add(task)
         self.later(after, lambda: task.dead or task.switch())
         return task
 
     def sleep(self, seconds):
-        if getcurrent() is not self._main:
+        if getcurrent() is self._main:
+            return
+        end = self.time + seconds
+        if end <= self._until and (not self._timers or end < self._timers[0][0]):
+            self.time = end  # nothing else happens meanwhile
+        else:
             self.later(seconds, self.waker())
             self.suspend()
+
+    def compute(self):
+        """Passes the time that the host owes."""
+        host = self.host
+        seconds, host.owed = host.owed / host.share, 0.0
+        self.sleep(seconds)
 
     def waker(self):
         """A callback that resumes the current task from its next `suspend`, at most once."""
@@ -94,14 +115,15 @@ class Kernel:
         self.later(0, lambda: task.dead or task.throw())
 
     def run(self, until):
-        """Runs until nothing is left to do, or until that time. Returns whether nothing is left."""
+        self._until = until
         while self._timers and self._timers[0][0] <= until:
             self.time, _, callback = heapq.heappop(self._timers)
             callback()
-        return not self._timers
+        self.time = until
 
     def close(self):
-        for task in list(self._tasks):
+        self._until = -inf
+        for task in list(self.tasks):
             task.host.dead = True
             try:
                 task.throw()

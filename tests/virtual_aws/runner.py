@@ -1,31 +1,38 @@
 """A worker's process: a task of its own, which its supervisor hears, outwaits and kills."""
 
 from collections import deque
-from contextvars import ContextVar
 
 from greenlet import GreenletExit
 
 from fanfold.engine.calls import Question
 from fanfold.sdk.performing import Interrupted, perform
+from tests.virtual_aws import figures
 
 _FINISHED = object()
-process_memory = ContextVar("process_memory")
+_PIPE = 1_000  # signals that a worker may be ahead of its supervisor
 
 
 class Exit(Interrupted):
     """A worker raises this as it would call `os._exit`."""
 
 
-class SimulatedRunner:
+class VirtualRunner:
     def __init__(self, kernel, app):
         self._kernel = kernel
         self._app = app
+        self._memory = set()
 
     def prepare(self):
         pass
 
     def run(self, call, watcher):
-        return _Process(self._kernel).run(self._app, call, watcher)
+        process = _Process(self._kernel)
+        self._kernel.host.memory = self._memory
+        try:
+            return process.run(self._app, call, watcher)
+        finally:
+            if not process.finished:  # so it was killed, or died
+                self._memory = set()
 
 
 class _Process:
@@ -34,11 +41,14 @@ class _Process:
         self._said = deque()
         self._wake_supervisor = self._wake_worker = self._answer = None
         self._killed = self.finished = False
-        self.memory = set()
 
     def tell(self, signal):
+        while len(self._said) >= _PIPE:
+            self._kernel.sleep(0.005)
         if self._killed:
             raise Interrupted
+        if not isinstance(signal, Question):
+            self._kernel.host.owed += figures.SIGNAL_CPU
         self._said.append(signal)
         if self._wake_supervisor:
             self._kernel.later(0, self._wake_supervisor)
@@ -48,13 +58,14 @@ class _Process:
         self.tell(question)
         self._wake_worker = self._kernel.waker()
         self._kernel.suspend()
+        if isinstance(self._answer, list):
+            self._kernel.host.owed += figures.SIGNAL_CPU * len(self._answer)
         return self._answer
 
     def run(self, app, call, watcher):
         kernel = self._kernel
 
         def work():
-            process_memory.set(self.memory)
             try:
                 try:
                     perform(app, call, self, kernel.now)

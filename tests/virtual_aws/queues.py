@@ -1,42 +1,48 @@
-"""An SQS queue and a DynamoDB stream, each with the mapping that feeds its Lambda."""
+"""An SQS queue, with the mapping that feeds its Lambda."""
 
-import zlib
-from collections import defaultdict, deque
+from collections import deque
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
+from math import inf
 
-from fanfold.adapters.aws.items import OUTBOX, key_of
-from tests.costs.model import figures
-from tests.costs.model.table import partition_of
+from tests.virtual_aws import figures
+from tests.virtual_aws.faults import THROTTLED
+from tests.virtual_aws.kernel import Violation
 
 
 @dataclass
 class Message:
     id: str
     body: str
-    group: str
+    group: str | None  # its tenant
     sent: float
     receives: int = 0
-    hidden_for: float = 0.0  # set by a handler that wants it again
+    hidden_until: float = 0.0
 
 
-def _failed(answer):
-    return {failure["itemIdentifier"] for failure in answer["batchItemFailures"]}
+class _Batch(list):
+    """As a handler comes to each record, its host may touch only what that tenant owns."""
 
+    def __init__(self, kernel, records):
+        super().__init__(records)
+        self._kernel = kernel
 
-def _refuse_window(mapping):
-    if mapping.get("MaximumBatchingWindowInSeconds"):
-        raise ValueError("The model has no batching window.")
+    def __iter__(self):
+        for record in super().__iter__():
+            self._kernel.host.tenant = record["attributes"]["MessageGroupId"]
+            yield record
 
 
 class Queue:
     """Tenants take turns. A free poller takes what waits at once, so quiet batches are small."""
 
-    def __init__(self, kernel, boundary, function, mapping, ceiling=None):
-        _refuse_window(mapping)
-        self._kernel, self._boundary, self._function = kernel, boundary, function
+    def __init__(self, region, function, mapping, properties, ceiling=None):
+        self._region, self._kernel, self._network = region, region.kernel, region.network
+        self._function = function
         self._arn, self._batch_size = mapping["EventSourceArn"], mapping["BatchSize"]
+        self._visibility = properties["VisibilityTimeout"]
+        self._most_receives = properties.get("RedrivePolicy", {}).get("maxReceiveCount", inf)
         self._url = ""
         configured = mapping.get("ScalingConfig", {}).get("MaximumConcurrency")
         self._ceiling = ceiling or configured or figures.MAPPING_CEILING
@@ -50,16 +56,29 @@ class Queue:
         self.busy = self.peak = self.held = 0
 
     def send_message_batch(self, request):
-        self._url = request["QueueUrl"]
+        self._url, network = request["QueueUrl"], self._network
+        answer, faults = {"Successful": [], "Failed": []}, network.faults
         for entry in request["Entries"]:
-            body, group = entry["MessageBody"], entry["MessageGroupId"]
-            self.held += 1
-            message = Message(str(next(self._ids)), body, group, self._kernel.time)
-            self._show(message, entry["DelaySeconds"])
-        return {"Successful": [{"Id": entry["Id"]} for entry in request["Entries"]]}
+            body, delay = entry["MessageBody"], entry["DelaySeconds"]
+            if delay > figures.LONGEST_DELAY:
+                raise Violation(f"A message is delayed by {delay} s.")
+            if network.refuses(body):
+                answer["Failed"].append(
+                    {"Id": entry["Id"], "SenderFault": False, "Code": THROTTLED}
+                )
+                continue
+            answer["Successful"].append({"Id": entry["Id"]})
+            for _ in range(network.copies() - network.strikes(faults.lose)):
+                self.put(body, entry["MessageGroupId"], delay + network.delay())
+        return answer
+
+    def put(self, body, group, delay=0.0):
+        self.held += 1
+        self._show(Message(str(next(self._ids)), body, group, self._kernel.time), delay)
 
     def change_message_visibility(self, request):
-        self._hidden[request["ReceiptHandle"]].hidden_for = request["VisibilityTimeout"]
+        until = self._kernel.time + request["VisibilityTimeout"]
+        self._hidden[request["ReceiptHandle"]].hidden_until = until
         return {}
 
     def get_queue_attributes(self, _):
@@ -109,23 +128,39 @@ class Queue:
         self._pump()
 
     def _deliver(self, batch):
-        request = {"QueueUrl": self._url}
-        received = {"Messages": [{"Body": each.body} for each in batch]}
-        self._boundary.saw("sqs", "ReceiveMessage", request, received)
-        failed = _failed(self._function.invoke({"Records": [self._record(each) for each in batch]}))
-        if len(failed) < len(batch):
-            self._boundary.saw("sqs", "DeleteMessageBatch", request, {})
-        for message in batch:
-            del self._hidden[message.id]
-            if message.id in failed:
-                self._show(message, message.hidden_for)
-            else:
-                self.held -= 1
+        batch = [message for message in batch if not self._gives_up_on(message)]
+        if batch:
+            self._invoke(batch)
         self.busy -= 1
         self._pump()
 
+    def _gives_up_on(self, message):
+        """A poisoned message has the end of one that kills its Lambda, without the hours."""
+        poisoned = self._most_receives < inf and self._network.strikes(self._network.faults.poison)
+        if not poisoned and message.receives < self._most_receives:
+            return False
+        self.held -= 1
+        self._region.queues["dead_letters"].put(message.body, message.group)
+        return True
+
+    def _invoke(self, batch):
+        request = {"QueueUrl": self._url}
+        received = {"Messages": [{"Body": each.body} for each in batch]}
+        self._region.saw("sqs", "ReceiveMessage", request, received)
+        records = _Batch(self._kernel, map(self._record, batch))
+        failed = self._function.failures(records, (message.id for message in batch))
+        if len(failed) < len(batch):
+            self._region.saw("sqs", "DeleteMessageBatch", request, {})
+        for message in batch:
+            del self._hidden[message.id]
+            if message.id in failed:
+                self._show(message, max(0.0, message.hidden_until - self._kernel.time))
+            else:
+                self.held -= 1
+
     def _record(self, message):
         message.receives += 1
+        message.hidden_until = self._kernel.time + self._visibility
         self._hidden[message.id] = message
         return {
             "messageId": message.id,
@@ -140,48 +175,3 @@ class Queue:
             "eventSource": "aws:sqs",
             "eventSourceARN": self._arn,
         }
-
-
-class Stream:
-    """A shard for each partition. Each hands on one batch at a time, and is polled when empty."""
-
-    def __init__(self, kernel, function, mapping, batch_size=None):
-        _refuse_window(mapping)
-        self._kernel, self._function = kernel, function
-        self._batch_size = batch_size or mapping["BatchSize"]
-        self._factor = mapping.get("ParallelizationFactor", 1)
-        self._phases = [kernel.random() * figures.STREAM_POLL for _ in range(figures.PARTITIONS)]
-        self._lanes = defaultdict(deque)
-        self._numbers = count(1)
-        self.reading = set()
-
-    def append(self, item, created):
-        if OUTBOX not in item:
-            return  # the mapping's filter
-        key, now = key_of(item), self._kernel.time
-        shard = partition_of(key.partition)
-        lane = shard, zlib.adler32("".join(key).encode()) % self._factor
-        change = {
-            "NewImage": item,
-            "SequenceNumber": str(next(self._numbers)),
-            "ApproximateCreationDateTime": int(now),
-        }
-        self._lanes[lane].append(
-            {"eventName": "INSERT" if created else "MODIFY", "dynamodb": change}
-        )
-        if lane not in self.reading:
-            self.reading.add(lane)
-            wait = (self._phases[shard] - now) % figures.STREAM_POLL
-            self._kernel.spawn(lambda: self._read(lane), after=wait)
-
-    def _read(self, lane):
-        records = self._lanes[lane]
-        while records:
-            # What is written while these are handled waits for the next poll.
-            polled, next_poll = len(records), self._kernel.time + figures.STREAM_POLL
-            while polled:
-                batch = [records.popleft() for _ in range(min(polled, self._batch_size))]
-                polled -= len(batch)
-                assert not _failed(self._function.invoke({"Records": batch}))
-            self._kernel.sleep(max(0.0, next_poll - self._kernel.time))
-        self.reading.remove(lane)

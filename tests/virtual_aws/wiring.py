@@ -21,6 +21,11 @@ class Wiring:
     def of_type(self, kind):
         return [each["Properties"] for each in self.resources if each["Type"] == kind]
 
+    def queue(self, mapping):
+        """The properties of the queue that a mapping reads."""
+        name = mapping["EventSourceArn"].rpartition(":")[2].partition("-")[2]  # less the stack's
+        return next(q for q in self.of_type("AWS::SQS::Queue") if q["QueueName"].endswith(name))
+
 
 @cache
 def wiring():
@@ -31,6 +36,7 @@ def wiring():
         for each in resources
         if each["Type"] == "AWS::Lambda::Function"
     }
+    assert "MaximumBatchingWindowInSeconds" not in text, "The model has no batching window."
     with mocked_aws(ShiftedClock()) as clients:
         attempts = clients.dynamodb.meta.config.retries["total_max_attempts"]
         return Wiring(Stack(text, clients).functions, memory, resources, attempts)

@@ -1,1 +1,0 @@
-"""The real Lambda handlers and AWS adapters, in virtual time, under AWS's published limits."""
