@@ -3,7 +3,16 @@
 from benchmarks.document import judged, table
 from tests.costs import budgets
 from tests.costs.homes import on_moto
-from tests.costs.scenarios import QUICK, Figures, backlog, idle_month, simulate
+from tests.costs.scenarios import (
+    LIMITED,
+    QUICK,
+    UNEVEN,
+    Figures,
+    backlog,
+    idle_month,
+    run_tree,
+    simulate,
+)
 
 _LEAVES = 1_000
 _BATCH_SIZES = (1, 10, 100)
@@ -69,7 +78,7 @@ def _shapes() -> str:
         "A binary tree of 256 leaves of 1 ms": simulate([2] * 8),
         "A run of 10 leaves of 1 ms": simulate([10]),
         "A run of one leaf of 1 ms": simulate([1]),
-    }
+    } | {name: run_tree(tree) for name, tree in (UNEVEN | LIMITED).items()}
     rows = [
         (
             name,

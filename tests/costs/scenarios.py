@@ -8,12 +8,25 @@ from fanfold.costs.meter import Meter
 from fanfold.costs.prices import GB_SECOND, HOURS_A_MONTH, Charge
 from fanfold.engine import runs
 from tests.costs.trace import Trace
-from tests.costs.trees import QUICK, Forest, Leaf, Node, uniform
+from tests.costs.trees import QUICK, Forest, Leaf, Limit, Node, uniform
 from tests.virtual_aws import figures
 from tests.virtual_aws.region import Region
 from tests.virtual_aws.wiring import wiring
 
 MILLION = 1_000_000
+_BRANCH = Node((1, Node((1_000, Leaf(10)))))
+UNEVEN = {
+    "1,000 log-normal leaves, median 50 ms": Node((1_000, Leaf(0.05, sigma=1))),
+    "1,000 leaves of 1 ms, the first of 5 s": Node((1, Leaf(5)), (999, Leaf())),
+    "1,000 leaves of 1 ms, the first flaky": Node((1, Leaf(flaky=1)), (999, Leaf())),
+    "1,000 leaves of 1 ms, 5% flaky": Node((1_000, Leaf(flaky=0.05))),
+    "1,000 leaves of 1 ms, with a warm-up of 3 s": Node((1_000, Leaf(warm_up=3))),
+    "A branch with 1,000 leaves of 10 s, beside 9,000 of 1 ms": Node((1, _BRANCH), (9_000, Leaf())),
+}
+LIMITED = {
+    "400 leaves of 2 s, 20 at once": Node((400, Leaf(2, limit=Limit(concurrency=20)))),
+    "400 leaves of 1 ms, 10 a second": Node((400, Leaf(limit=Limit(per_second=10)))),
+}
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 `python -m tests.managers.simulated FIRST LAST` runs a range of seeds.
 """
 
-import sys
 from collections import Counter, defaultdict
 from dataclasses import asdict
 from functools import cache
@@ -13,8 +12,7 @@ from fanfold.core.requests import TriggerRequest
 from fanfold.engine import dead_letters, queries, triggers
 from fanfold.engine.managers import requests, rows, showing
 from tests.managers.desk import orders_stored_as
-from tests.simulation.checks import require
-from tests.virtual_aws.kernel import Violation
+from tests.simulation.checks import main, require
 from tests.virtual_aws.region import Region
 
 TENANTS = ("north", "south")
@@ -53,6 +51,7 @@ class Day:
         self.decided = defaultdict(list)  # each decision as it landed, by tenant and order
         self.handed_over = Counter()  # by tenant and type of action
         self.polls = Counter()
+        self.stages = set()  # in which orders ended
         self.cloud.table.watchers.append(self._on_write)
 
     def place(self, tenant, order_id):
@@ -118,7 +117,7 @@ class Day:
 
 
 def simulate(seed):
-    """Raises `Violation` if this seed breaks a promise. Returns the orders' last stages."""
+    """Raises `Violation` if this seed breaks a promise."""
     day = Day(seed)
     with day.cloud:
         for tenant in TENANTS:
@@ -128,20 +127,11 @@ def simulate(seed):
         for tenant, order_id in day.payments:
             day.check(tenant, order_id)
             day.check_sends(tenant)
-        return [
-            each.state["stage"]
-            for tenant in TENANTS
-            for each in showing.instances(day.engine, tenant, "order").items
-        ]
+        for tenant in TENANTS:
+            listed = showing.instances(day.engine, tenant, "order").items
+            day.stages |= {each.state["stage"] for each in listed}
+    return day
 
 
 if __name__ == "__main__":
-    tally = Counter()
-    for seed in range(int(sys.argv[1]), int(sys.argv[-1]) + 1):
-        try:
-            tally.update(["seeds passed", *simulate(seed)])
-        except Violation as violation:
-            tally["seeds failed"] += 1
-            print(f"seed {seed}: {str(violation)[:600]}", flush=True)
-    print(dict(tally))
-    sys.exit(bool(tally["seeds failed"]))
+    main(lambda seed: simulate(seed).cloud.bill)

@@ -20,7 +20,8 @@ SEEDS = 50
 
 
 def test_every_order_ends_and_no_result_applies_twice_under_faults():
-    assert {stage for seed in range(SEEDS) for stage in simulate(seed)} == {"shipped", "refunded"}
+    stages = {stage for seed in range(SEEDS) for stage in simulate(seed).stages}
+    assert stages == {"shipped", "refunded"}
 
 
 def race(office, racers, faults, seed=0):

@@ -1,5 +1,6 @@
 """The promises, checked against what the API shows and against each write as it lands."""
 
+import sys
 from collections import Counter
 
 from fanfold.core.process.state import Process
@@ -11,11 +12,18 @@ from tests.virtual_aws.kernel import Violation
 # What the workers, the operators and the faults can cause. Any other error is the engine's.
 EXPECTED = {"permanent", "exception", "reported", "crash", "timeout", "lost", "cancelled"}
 EXPECTED |= {"max_failures", "dead_letter"}
+_COLD = 4.0  # seconds before a new deployment has begun its first run
 
 
 def require(condition, *about):
     if not condition:
         raise Violation(" ".join(map(str, about))[:2_000])
+
+
+def _is_excused(message):
+    """An attempt that the engine's own error ended may have met only a fault."""
+    is_raised = "Error" in message or "could not be read or saved" in message
+    return not is_raised or "throttled" in message or "TimeoutError" in message
 
 
 def simulate(seed):
@@ -27,9 +35,23 @@ def simulate(seed):
             tenant = rng.choice(TENANTS)
             world.submit(tenant, world.spec(tenant), after=rng.random())
             for _ in range(rng.choice([0, 1, 2, 4])):
-                world.meddle(tenant, rng.expovariate(1 / rng.choice([2, 10, 100, 1_000])))
+                world.meddle(tenant, _COLD + rng.expovariate(1 / rng.choice([2, 10, 100, 1_000])))
         checker.settle_and_heal()
     return world
+
+
+def main(bill_of):
+    """Runs the seed, or the range of them, that the command line gives."""
+    seeds, bills = range(int(sys.argv[1]), int(sys.argv[-1]) + 1), []
+    for seed in seeds:
+        try:
+            bills.append(bill_of(seed))
+        except Violation as violation:
+            if len(seeds) == 1:
+                raise
+            print(f"seed {seed}: {str(violation)[:600]}", flush=True)
+    print(f"{len(bills)} passed, for ${sum(bills):.4f}, and {len(seeds) - len(bills)} failed")
+    sys.exit(len(bills) < len(seeds))
 
 
 class Checker:
@@ -55,6 +77,9 @@ class Checker:
             return
         new: Process = PROCESS.decode(row).state
         old = PROCESS.decode(old_row).state if old_row else None
+        for setback in new.work.setbacks[-1:]:
+            is_the_workers = "flaky" in setback.message
+            require(is_the_workers or _is_excused(setback.message), "The engine raised", setback)
         if old and old.state.ended and old.epoch == new.epoch:
             require(
                 (old.state, old.output) == (new.state, new.output), "An ending changed:", new.id
@@ -110,14 +135,7 @@ class Checker:
         )
         require(all(error.code in EXPECTED for error in own), "Unexpected:", own)
         for error in own:
-            require(
-                error.code != "lost"
-                or "Error" not in error.message
-                or "throttled" in error.message
-                or "TimeoutError" in error.message,
-                "The engine raised",
-                error,
-            )
+            require(error.code != "lost" or _is_excused(error.message), "The engine raised", error)
         if own and not self._abandoned:
             require(process.redrives == epoch, "A failure from before a redrive counted:", process)
         if output is not None:

@@ -3,11 +3,13 @@ from dataclasses import replace
 import pytest
 
 from fanfold.adapters.aws.items import row_of
+from fanfold.adapters.aws.rows import DynamoRows
 from fanfold.core import attempts, tally
 from fanfold.core.limit import Gate
 from fanfold.core.process import family, rules
 from fanfold.core.process.results import PageCounted
 from fanfold.engine import completions, kinds, limits, sweeper
+from fanfold.engine.ports import Key
 from fanfold.engine.supervision.earlier import EarlierChildren
 from fanfold_functions import sweeper as sweeper_lambda
 from tests.simulation.checks import Checker, simulate
@@ -93,6 +95,13 @@ def successor_ids_are_drawn(patch):
     patch.setattr(completions, "successor_id", lambda *_: f"run_{next(drawn):020x}")
 
 
+def queries_stop_at_their_first_page(patch):
+    def first_page(rows, limit, **request):
+        return rows._clients.dynamodb.query(TableName=rows._table, Limit=limit, **request)["Items"]
+
+    patch.setattr(DynamoRows, "_items", first_page)
+
+
 @pytest.mark.parametrize(
     "sabotage",
     [
@@ -102,6 +111,7 @@ def successor_ids_are_drawn(patch):
         pages_count_again,
         splitters_start_afresh,
         successor_ids_are_drawn,
+        queries_stop_at_their_first_page,
     ],
 )
 def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, monkeypatch):
@@ -112,6 +122,15 @@ def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, 
     sabotage(monkeypatch)
     with pytest.raises(Violation):
         hunt()
+
+
+def test_a_step_that_reads_a_row_of_another_tenant_is_caught(monkeypatch):
+    def pry(engine, *_):
+        engine.ports.rows.get(Key("green#run", "run"))
+
+    monkeypatch.setattr(completions, "announce", pry)
+    with pytest.raises(Violation, match="touched green"):
+        simulate(0)
 
 
 def test_a_limit_that_admits_everyone_is_caught(monkeypatch):

@@ -271,7 +271,7 @@ class World:
                 target = self.rng.choice(kids)
             self.disturbed = True
             runs.cancel(self.engine, tenant, target.id)
-            for wait in (1, 4, 30):
+            for wait in (2, 7, 30):
                 self.cloud.call(
                     tenant,
                     lambda: runs.redrive(self.engine, tenant, target.run_id),

@@ -79,15 +79,15 @@ class Region:
 
     def __enter__(self):
         with ExitStack() as stack:
-            stack.enter_context(output_metered())
             for owner, name, value in (
+                (logging.Logger, "callHandlers", lambda *_: None),  # logs are billed, not shown
                 (queues, "ThreadPoolExecutor", partial(Threads, self.kernel)),
                 (queues, "MAX_DELAY", inf),  # so that a delay beyond SQS's shows, and is not cut
-                (logging.root, "handlers", [logging.NullHandler()]),
                 (logging.getLogger(retries.__name__), "filters", [_expect_logged]),
                 (logging.getLogger(sweep.__module__), "filters", [_expect_logged]),
             ):
                 stack.enter_context(patch.object(owner, name, value))
+            stack.enter_context(output_metered())
             stack.callback(self.kernel.close)
             self._opened = stack.pop_all()
         return self
