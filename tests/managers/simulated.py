@@ -3,7 +3,6 @@
 `python -m tests.managers.simulated FIRST LAST` runs a range of seeds.
 """
 
-import sys
 from collections import Counter, defaultdict
 from dataclasses import asdict
 from functools import cache
@@ -16,13 +15,12 @@ from fanfold.engine.triggers import rows as trigger_rows
 from fanfold.models.managers import HandleRequest
 from fanfold.models.requests import TriggerRequest
 from tests.managers.desk import orders_stored_as
-from tests.simulation.checks import require
-from tests.simulation.cloud import Cloud
-from tests.simulation.kernel import Violation
+from tests.simulation.checks import main, require
+from tests.virtual_aws.region import Region
 
 TENANTS = ("north", "south")
 # What the faults can cause. Any other dead letter is a bug of the engine's or of the example's.
-EXCUSES = ("throttled", "TimeoutError", "was lost", "received too often", "timed out")
+EXCUSES = ("throttled", "TimeoutError", "was lost", "SQS gave up", "timed out")
 
 
 @cache
@@ -48,12 +46,15 @@ class Day:
     def __init__(self, seed):
         self.storage = ("events", "state")[seed % 4 == 3]
         self.shop, manifest = shop_of(self.storage)
-        self.cloud = Cloud(self.shop.app, seed, manifest=manifest, workers=(2, 50)[seed % 3 > 0])
+        self.cloud = Region(
+            self.shop.app, seed, None, manifest=manifest, workers=(2, 50)[seed % 3 > 0]
+        )
         self.engine, self.rng = self.cloud.engine, self.cloud.kernel.rng
         self.payments = {}  # by tenant and order
         self.decided = defaultdict(list)  # each decision as it landed, by tenant and order
         self.handed_over = Counter()  # by tenant and type of action
         self.polls = Counter()
+        self.stages = set()  # in which orders ended
         self.cloud.table.watchers.append(self._on_write)
 
     def place(self, tenant, order_id):
@@ -119,7 +120,7 @@ class Day:
 
 
 def simulate(seed):
-    """Raises `Violation` if this seed breaks a promise. Returns the orders' last stages."""
+    """Raises `Violation` if this seed breaks a promise."""
     day = Day(seed)
     with day.cloud:
         for tenant in TENANTS:
@@ -129,20 +130,11 @@ def simulate(seed):
         for tenant, order_id in day.payments:
             day.check(tenant, order_id)
             day.check_sends(tenant)
-        return [
-            each.state["stage"]
-            for tenant in TENANTS
-            for each in manager_views.instances(day.engine, tenant, "order").items
-        ]
+        for tenant in TENANTS:
+            listed = manager_views.instances(day.engine, tenant, "order").items
+            day.stages |= {each.state["stage"] for each in listed}
+    return day
 
 
 if __name__ == "__main__":
-    tally = Counter()
-    for seed in range(int(sys.argv[1]), int(sys.argv[-1]) + 1):
-        try:
-            tally.update(["seeds passed", *simulate(seed)])
-        except Violation as violation:
-            tally["seeds failed"] += 1
-            print(f"seed {seed}: {str(violation)[:600]}", flush=True)
-    print(dict(tally))
-    sys.exit(bool(tally["seeds failed"]))
+    main(lambda seed: simulate(seed).cloud.bill)

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from fanfold.adapters.aws.items import row_of
+from fanfold.adapters.aws.rows import DynamoRows
 from fanfold.core import attempts, tally
 from fanfold.core.limit import Gate
 from fanfold.core.process import family, rules
@@ -9,12 +11,13 @@ from fanfold.core.process.results import PageCounted
 from fanfold.engine.outbox import sweeper
 from fanfold.engine.runs import completions, limits
 from fanfold.engine.store import kinds
-from fanfold.engine.supervisor.splitter import Splitter
-from tests.simulation import cloud
+from fanfold.engine.store.ports import Key
+from fanfold.engine.supervisor.earlier_children import EarlierChildren
+from fanfold_functions import sweeper as sweeper_lambda
 from tests.simulation.checks import Checker, simulate
-from tests.simulation.faults import Faults
-from tests.simulation.kernel import Violation
 from tests.simulation.trees import TENANTS, World
+from tests.virtual_aws.faults import Faults
+from tests.virtual_aws.kernel import Violation
 
 SEEDS = 300
 
@@ -30,7 +33,7 @@ def test_no_seed_breaks_a_promise(first):
 
 def test_a_seed_replays_exactly():
     first, second = (simulate(7).cloud for _ in range(2))
-    assert first.kernel.time == second.kernel.time
+    assert (first.kernel.time, first.bill) == (second.kernel.time, second.bill)
     assert first.table.partitions == second.table.partitions
 
 
@@ -67,7 +70,7 @@ def no_epoch_check(patch):
 
 
 def no_sweeper(patch):
-    patch.setattr(cloud, "sweep", lambda engine, seconds: None)
+    patch.setattr(sweeper_lambda, "sweep", lambda engine, seconds: None)
 
 
 def pages_count_again(patch):
@@ -86,12 +89,19 @@ def pages_count_again(patch):
 
 
 def splitters_start_afresh(patch):
-    patch.setattr(Splitter, "_next_counted", lambda self: None)
+    patch.setattr(EarlierChildren, "next", lambda self: None)
 
 
 def successor_ids_are_drawn(patch):
     drawn = iter(range(10**9))
     patch.setattr(completions, "successor_id", lambda *_: f"run_{next(drawn):020x}")
+
+
+def queries_stop_at_their_first_page(patch):
+    def first_page(rows, limit, **request):
+        return rows._clients.dynamodb.query(TableName=rows._table, Limit=limit, **request)["Items"]
+
+    patch.setattr(DynamoRows, "_items", first_page)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +113,7 @@ def successor_ids_are_drawn(patch):
         pages_count_again,
         splitters_start_afresh,
         successor_ids_are_drawn,
+        queries_stop_at_their_first_page,
     ],
 )
 def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, monkeypatch):
@@ -113,6 +124,15 @@ def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, 
     sabotage(monkeypatch)
     with pytest.raises(Violation):
         hunt()
+
+
+def test_a_step_that_reads_a_row_of_another_tenant_is_caught(monkeypatch):
+    def pry(engine, *_):
+        engine.ports.rows.get(Key("green#run", "run"))
+
+    monkeypatch.setattr(completions, "announce", pry)
+    with pytest.raises(Violation, match="touched green"):
+        simulate(0)
 
 
 def test_a_limit_that_admits_everyone_is_caught(monkeypatch):
@@ -134,8 +154,8 @@ def test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(seed):
             world.submit(tenant, {**root, "kids": kids, "breaks_at": None})
         checker.settle_and_heal()
 
-        [row] = world.cloud.table.partitions["_system#limit#scarce"].values()
-        gate = limits.GATE.decode(row).state.at(world.kernel.time + 120)
+        [(item, _)] = world.cloud.table.partitions["_system#limit#scarce"].values()
+        gate = limits.GATE.decode(row_of(item)).state.at(world.kernel.time + 120)
         assert (world.peaks["limited"], gate.room(world.kernel.time), gate.queued) == (
             20,
             20,

@@ -5,25 +5,35 @@ from collections import deque
 from greenlet import GreenletExit
 
 from fanfold.engine.supervisor.protocol import Question
-from fanfold.sdk.performer import Interrupted, perform
+from fanfold.sdk.outcomes import Interrupted
+from fanfold.sdk.performer import perform
+from tests.virtual_aws import figures
 
 _FINISHED = object()
+_PIPE = 1_000  # signals that a worker may be ahead of its supervisor
 
 
 class Exit(Interrupted):
     """A worker raises this as it would call `os._exit`."""
 
 
-class SimulatedRunner:
+class VirtualRunner:
     def __init__(self, kernel, app):
         self._kernel = kernel
         self._app = app
+        self._memory = set()
 
     def prepare(self):
         pass
 
     def run(self, call, watcher):
-        return _Process(self._kernel).run(self._app, call, watcher)
+        process = _Process(self._kernel)
+        self._kernel.host.memory = self._memory
+        try:
+            return process.run(self._app, call, watcher)
+        finally:
+            if not process.finished:  # so it was killed, or died
+                self._memory = set()
 
 
 class _Process:
@@ -31,11 +41,15 @@ class _Process:
         self._kernel = kernel
         self._said = deque()
         self._wake_supervisor = self._wake_worker = self._answer = None
-        self._killed = False
+        self._killed = self.finished = False
 
     def tell(self, signal):
+        while len(self._said) >= _PIPE:
+            self._kernel.sleep(0.005)
         if self._killed:
             raise Interrupted
+        if not isinstance(signal, Question):
+            self._kernel.host.owed += figures.SIGNAL_CPU
         self._said.append(signal)
         if self._wake_supervisor:
             self._kernel.later(0, self._wake_supervisor)
@@ -45,6 +59,8 @@ class _Process:
         self.tell(question)
         self._wake_worker = self._kernel.waker()
         self._kernel.suspend()
+        if isinstance(self._answer, list):
+            self._kernel.host.owed += figures.SIGNAL_CPU * len(self._answer)
         return self._answer
 
     def run(self, app, call, watcher):
@@ -71,6 +87,7 @@ class _Process:
                 for _ in range(len(self._said)):
                     said = self._said.popleft()
                     if said is _FINISHED or isinstance(said, Exit):
+                        self.finished = said is _FINISHED
                         return None if said is _FINISHED else "exited with status 1"
                     if isinstance(said, Question):
                         self._answer = watcher.ask(said)
