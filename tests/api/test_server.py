@@ -11,7 +11,7 @@ from werkzeug import Response
 from werkzeug.utils import redirect
 
 from fanfold import App, Client
-from fanfold.api import wire
+from fanfold.api import json_text
 from fanfold.api.server import Server, proxy, serve
 from fanfold.testing import Harness
 from tests.api.sites import TENANT, Site
@@ -72,7 +72,7 @@ def test_a_reloaded_engine_answers_the_next_request(local):
 
 
 def test_requests_under_way_together_keep_their_own_tenants_and_bodies(local):
-    parse, together = wire.parse, threading.Barrier(8, timeout=60)
+    parse, together = json_text.parse, threading.Barrier(8, timeout=60)
 
     def parse_together(*arguments):
         together.wait()

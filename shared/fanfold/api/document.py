@@ -7,7 +7,7 @@ from typing import Any
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 
-from fanfold.api.mounting import mount
+from fanfold.api.json_text import JSON
 from fanfold.api.problems import PROBLEM, Problem
 from fanfold.api.resource import Resource
 from fanfold.core.ids import TENANT_PATTERN
@@ -33,14 +33,16 @@ _PROBLEMS = {
     "503": "Other writes kept coming first. Send it again after `Retry-After`.",
 }
 _OF_READS = ("400", "403", "404", "413")
+_VALUES = ("/input", "/output", "/payload")
 _REDIRECT = {"description": "The value is at `Location`, which needs no credentials."}
 _PART = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
 @cache
 def document(resources: Sequence[Resource]) -> dict[str, Any]:
-    app = APIGatewayHttpResolver(enable_validation=True)
-    mount(app, resources)
+    app = APIGatewayHttpResolver()
+    for resource in resources:
+        app.include_router(resource.router)
     text = app.get_openapi_json_schema(title="Fanfold", version="1", description=_DESCRIPTION)
     whole: dict[str, Any] = json.loads(text)
     schemas = whole["components"]["schemas"]
@@ -57,10 +59,13 @@ def document(resources: Sequence[Resource]) -> dict[str, Any]:
         for method, operation in operations.items():
             operation.setdefault("parameters", []).append(_TENANT)
             responses = operation["responses"]
-            responses.pop("422", None)
+            if "204" in responses:
+                del responses["204"]["content"]
+            elif path.endswith((*_VALUES, "/openapi.json")):
+                responses["200"]["content"] = {JSON: {"schema": {}}}
             for status in _OF_READS if method == "get" else _PROBLEMS:
                 responses[status] = {"$ref": f"#/components/responses/{status}"}
-            if path.endswith(("/input", "/output", "/payload")):
+            if path.endswith(_VALUES):
                 responses["307"] = _REDIRECT
     whole["paths"]["/upload"]["post"]["requestBody"] = {"required": True, "content": _PART}
     return whole

@@ -8,7 +8,7 @@ from typing import Any
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 
-from fanfold.api.wire import render
+from fanfold.api.json_text import render
 from fanfold.core.definitions import Model
 from fanfold.core.refusals import Conflict, Invalid, NotFound, Refusal, TooLarge
 from fanfold.engine.store.errors import Contended, StoreFailed

@@ -1,109 +1,94 @@
-"""How a module declares its routes, and what each route is handed."""
+"""Declares routes on a Powertools router, so that none can be without a right."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple, TypeVar
+import inspect
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any, NamedTuple, TypeVar
 
-from aws_lambda_powertools.event_handler.openapi.params import Header, Query
+from aws_lambda_powertools.event_handler import Request, Response
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from aws_lambda_powertools.event_handler.middlewares.openapi_validation import (
+    OpenAPIRequestValidationMiddleware,
+)
+from pydantic.alias_generators import to_camel
 
-from fanfold.api.callers import Caller
-from fanfold.core.refusals import Invalid
-from fanfold.core.trigger import TENANT_HEADER
-from fanfold.engine.engine import Engine
-from fanfold.engine.store.ports import MAX_LIMIT
+from fanfold.api.event import METHODS
+from fanfold.api.problems import problem
+from fanfold.api.resolver import admission
 from fanfold.models.summaries import Right
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
-Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
-IfMatch = Annotated[str | None, Header(alias="if-match", description="The version last seen.")]
-
-_STRICT = re.compile(r'\bhandling\s*=\s*"?strict\b', re.IGNORECASE)
-# What gateways, proxies and browsers add. The engine drops credentials, however they come.
-_NOT_CARRIED = re.compile(
-    rf"x-(amz.*|forwarded-.*|apigateway-.*|real-ip|requested-with)|{TENANT_HEADER}"
-)
+# The resolver's own `enable_validation` would parse a body ahead of the check of rights, and would
+# put answers through pydantic, which alters some users' values.
+_VALIDATION = OpenAPIRequestValidationMiddleware()  # type: ignore[no-untyped-call]
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    """One request."""
-
-    engine: Engine
-    caller: Caller
-    headers: Mapping[str, str]  # in lower case
-    body: bytes
-    prefix: str  # `/tenants/{tenant}`, if the caller came that way
-    logs_url: str | None
-    answer_headers: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def tenant(self) -> str:
-        return self.caller.tenant
-
-    @property
-    def actor(self) -> str | None:
-        return self.caller.actor
-
-    @property
-    def carried_headers(self) -> dict[str, str]:
-        """The caller's own `x-` headers, which workers get."""
-        return {
-            name: value
-            for name, value in self.headers.items()
-            if name.startswith("x-") and not _NOT_CARRIED.fullmatch(name)
-        }
-
-    @property
-    def strict(self) -> bool:
-        """Whether the caller wants unknown fields in its value refused, as RFC 7240 says it."""
-        return bool(_STRICT.search(self.headers.get("prefer", "")))
-
-    def locate(self, path: str) -> None:
-        self.answer_headers["Location"] = self.prefix + path
-
-    def tag(self, version: int) -> None:
-        self.answer_headers["ETag"] = f'"{version}"'
-
-
-class Route(NamedTuple):
+class Operation(NamedTuple):
     method: str
     path: str
     rights: tuple[Right, ...]  # any one of them will do
-    status: int
-    handle: Callable[..., Any]
 
 
 class Resource:
     """The routes of one noun.
 
-    A route is a function of a `Call`, then of its path's parameters, its query and its body, by
-    their names in snake case. Its annotations validate and document them, and its docstring's
-    first line is its summary. It returns a model, `None`, or a `Response` of its own.
+    A route is a function of a `Call`, then of parameters that its annotations validate and
+    document. Its docstring's first line is its summary. It returns a model, `None` or a `Response`.
     """
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.routes: list[Route] = []
+        self.router = Router()  # type: ignore[no-untyped-call]
+        self.routes: list[Operation] = []
 
-    def route(self, line: str, *rights: Right, status: int = 200) -> Callable[[F], F]:
+    def route(self, line: str, right: Right, *others: Right, status: int = 200) -> Callable[[F], F]:
         """`line` is like "GET /process/{id}"."""
         method, path = line.split()
+        rights = (right, *others)
+        self.routes.append(Operation(method, path, rights))
 
         def declare(handle: F) -> F:
-            self.routes.append(Route(method, path, rights, status, handle))
+            summary, _, description = inspect.cleandoc(handle.__doc__ or "").partition("\n\n")
+            self.router.route(
+                _rule(path),
+                method,
+                summary=summary,
+                description=f"{description}\n\nRight: {' or '.join(rights)}.".strip(),
+                response_description=HTTPStatus(status).phrase,
+                status_code=status,
+                tags=[self.name],
+                operation_id=to_camel(handle.__name__),
+                middlewares=[admission(rights), _VALIDATION],
+            )(_with_call(handle))
             return handle
 
         return declare
 
+    def refuse_other_methods(self) -> None:
+        """Powertools has no 405, so each path gets a route for the methods that it lacks."""
+        for path in dict.fromkeys(each.path for each in self.routes):
+            taken = {each.method for each in self.routes if each.path == path}
+            refusal = _not_allowed(path, ", ".join(sorted(taken)))
+            self.router.route(_rule(path), list(METHODS - taken), include_in_schema=False)(refusal)
 
-def version_seen(if_match: str | None, in_body: int | None = None) -> int | None:
-    """The version that an edit is based on. The header wins, as a body may be an old answer."""
-    if if_match in (None, "*"):
-        return in_body
-    found = re.fullmatch(r'(?:W/)?"?([0-9]{1,18})"?', if_match or "")
-    if found is None:
-        raise Invalid('The header If-Match must be a version, such as "3".')
-    return int(found[1])
+
+def _with_call(handle: Callable[..., Any]) -> Callable[..., Any]:
+    """Powertools' `Depends` would do this, but reads a route's annotations at each request."""
+
+    def endpoint(call: Request, **arguments: Any) -> Any:
+        return handle(call.context["call"], **arguments)
+
+    signature = inspect.signature(handle)
+    call, *others = signature.parameters.values()
+    parameters = [call.replace(annotation=Request), *others]
+    vars(endpoint)["__signature__"] = signature.replace(parameters=parameters)
+    return endpoint
+
+
+def _rule(path: str) -> str:
+    return path.replace("{", "<").replace("}", ">")
+
+
+def _not_allowed(path: str, allowed: str) -> Callable[..., Response[str]]:
+    return lambda **_: problem(405, f"{path} takes only {allowed}.", {"Allow": allowed})

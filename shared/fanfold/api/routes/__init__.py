@@ -1,7 +1,7 @@
 """Every route of the API, one module to a resource."""
 
-from fanfold.api.callers import Claims
-from fanfold.api.resolving import Resolver
+from fanfold.api.identity import Claims
+from fanfold.api.resolver import Resolver
 from fanfold.api.routes import (
     about,
     crontabs,
@@ -17,9 +17,9 @@ from fanfold.engine.engine import Engine
 
 __all__ = ["RESOURCES", "Claims", "Resolver", "resolver"]
 
+# The first route that matches is taken, so the reports, at /process/{id}/{event}, come last.
 RESOURCES = (
     processes.resource,
-    reports.resource,
     triggers.resource,
     crontabs.resource,
     definitions.resource,
@@ -27,7 +27,10 @@ RESOURCES = (
     dead_letters.resource,
     values.resource,
     about.resource,
+    reports.resource,
 )
+for _resource in RESOURCES:
+    _resource.refuse_other_methods()
 
 
 def resolver(
@@ -38,4 +41,4 @@ def resolver(
     With `claims`, every caller must have a JWT. `logs_url` is where the logs of a process are,
     with `{runId}` and `{processId}` for the dashboard to fill in.
     """
-    return Resolver(engine, RESOURCES, claims, logs_url)
+    return Resolver(engine, [resource.router for resource in RESOURCES], claims, logs_url)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from fanfold.api.call import Call
 from fanfold.api.document import document
-from fanfold.api.resource import Call, Resource
+from fanfold.api.resource import Resource
 from fanfold.models.summaries import Info, Right
 
 resource = Resource("about")

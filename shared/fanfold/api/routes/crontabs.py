@@ -1,11 +1,14 @@
 """Creates, edits, previews and fires crontabs."""
 
 from itertools import islice
+from typing import Annotated
 
+from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import StrictInt
 
 from fanfold.api.bodies import Body
-from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
+from fanfold.api.call import Call, Cursor, IfMatch, Limit, version_seen
+from fanfold.api.resource import Resource
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.core import cron
 from fanfold.engine.crontabs import edits, firings
@@ -33,7 +36,7 @@ def create_crontab(call: Call, body: NewCrontab) -> CrontabView:
     """Saves a new crontab."""
     crontab = edits.create(call.engine, call.tenant, body, call.actor, call.strict)
     call.locate(f"/crontab/{crontab.id}")
-    return _tagged(call, crontab_views.view(call.engine, crontab))
+    return call.tagged(crontab_views.view(call.engine, crontab))
 
 
 @resource.route("GET /crontab", Right.READ)
@@ -45,7 +48,11 @@ def list_crontabs(
 
 
 @resource.route("GET /crontab/preview", Right.READ)
-def preview_crontab(call: Call, cron_expression: str, timezone: str = "UTC") -> CrontabPreview:
+def preview_crontab(
+    call: Call,
+    cron_expression: Annotated[str, Query(alias="cronExpression")],
+    timezone: str = "UTC",
+) -> CrontabPreview:
     """An expression in words, and its next times. Nothing is saved."""
     now = call.engine.clock.now()
     timetable = cron.parse(cron_expression, timezone, now=now)
@@ -58,7 +65,7 @@ def preview_crontab(call: Call, cron_expression: str, timezone: str = "UTC") -> 
 @resource.route("GET /crontab/{id}", Right.READ)
 def get_crontab(call: Call, id: str) -> CrontabView:
     """One crontab."""
-    return _tagged(call, crontab_views.get(call.engine, call.tenant, id))
+    return call.tagged(crontab_views.get(call.engine, call.tenant, id))
 
 
 @resource.route("PUT /crontab/{id}", Right.OPERATE)
@@ -71,7 +78,7 @@ def replace_crontab(
     """
     version = version_seen(if_match, body.version)
     crontab = edits.replace(call.engine, call.tenant, id, body, version, call.actor, call.strict)
-    return _tagged(call, crontab_views.view(call.engine, crontab))
+    return call.tagged(crontab_views.view(call.engine, crontab))
 
 
 @resource.route("DELETE /crontab/{id}", Right.OPERATE, status=204)
@@ -87,8 +94,3 @@ def delete_crontab(call: Call, id: str, if_match: IfMatch = None) -> None:
 def fire_crontab(call: Call, id: str) -> Accepted:
     """Submits a crontab's trigger now, even if it is paused."""
     return accepted(call, firings.fire_now(call.engine, call.tenant, id))
-
-
-def _tagged(call: Call, crontab: CrontabView) -> CrontabView:
-    call.tag(crontab.version)
-    return crontab

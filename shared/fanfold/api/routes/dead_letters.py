@@ -1,6 +1,7 @@
 """Lists and replays dead letters."""
 
-from fanfold.api.resource import Call, Cursor, Limit, Resource
+from fanfold.api.call import Call, Cursor, Limit
+from fanfold.api.resource import Resource
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.queries import dead_letter_views
 from fanfold.engine.queries.pagination import DEFAULT_LIMIT

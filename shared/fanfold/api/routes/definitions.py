@@ -1,14 +1,16 @@
 """Shows, adds and overrides definitions, which all tenants share."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
+from aws_lambda_powertools.event_handler.openapi.params import Path
 from pydantic import model_validator
 
 from fanfold.api.bodies import Body
-from fanfold.api.paging import page_by_name
-from fanfold.api.resource import Call, Cursor, IfMatch, Limit, Resource, version_seen
+from fanfold.api.call import Call, Cursor, IfMatch, Limit, version_seen
+from fanfold.api.listings import page_by_name
+from fanfold.api.resource import Resource
 from fanfold.core.definitions import Definition, Name
 from fanfold.core.failures import storable
 from fanfold.core.options import SYNONYMS
@@ -19,6 +21,8 @@ from fanfold.models.summaries import Right
 from fanfold.models.views import DefinitionView, Listing
 
 resource = Resource("definition")
+
+TypeInPath = Annotated[str, Path(alias="processType")]
 
 
 class DefinitionBody(Definition, Body):
@@ -47,7 +51,7 @@ def create_definition(call: Call, body: NewDefinition) -> DefinitionView:
         raise Invalid(f"The process type {body.process_type!r} could not be named in a URL.")
     added = call.engine.catalog.add(body.process_type, _checked(call, body), call.actor)
     call.locate(f"/definition/{quote(added.process_type, safe='')}")
-    return _tagged(call, added)
+    return call.tagged(added)
 
 
 @resource.route("GET /definition", Right.READ)
@@ -60,14 +64,14 @@ def list_definitions(
 
 
 @resource.route("GET /definition/{processType}", Right.READ)
-def get_definition(call: Call, process_type: str) -> DefinitionView:
+def get_definition(call: Call, process_type: TypeInPath) -> DefinitionView:
     """One definition, and which of its fields are overridden."""
-    return _tagged(call, call.engine.catalog.view(process_type))
+    return call.tagged(call.engine.catalog.view(process_type))
 
 
 @resource.route("PUT /definition/{processType}", Right.ADMIN)
 def override_definition(
-    call: Call, process_type: str, body: DefinitionEdit, if_match: IfMatch = None
+    call: Call, process_type: TypeInPath, body: DefinitionEdit, if_match: IfMatch = None
 ) -> DefinitionView:
     """Replaces the stored overrides with the fields given. The others are as declared.
 
@@ -80,11 +84,11 @@ def override_definition(
     edited = call.engine.catalog.override(
         process_type, _checked(call, body), version, call.actor, body.declaration
     )
-    return _tagged(call, edited)
+    return call.tagged(edited)
 
 
 @resource.route("DELETE /definition/{processType}", Right.ADMIN, status=204)
-def delete_definition(call: Call, process_type: str, if_match: IfMatch = None) -> None:
+def delete_definition(call: Call, process_type: TypeInPath, if_match: IfMatch = None) -> None:
     """Deletes an added definition, or the overrides of a declared one.
 
     With `If-Match`, it gets a 409 if the definition was edited since.
@@ -97,9 +101,4 @@ def _checked(call: Call, definition: Definition) -> Definition:
     text = json.dumps(definition.config, ensure_ascii=False)
     if storable(text) != text:
         raise Invalid("The config holds a lone surrogate, which cannot be stored.")
-    return definition
-
-
-def _tagged(call: Call, definition: DefinitionView) -> DefinitionView:
-    call.tag(definition.version)
     return definition

@@ -1,8 +1,9 @@
 """Users' own process managers, and their instances."""
 
 from fanfold.api.bodies import Body
-from fanfold.api.paging import page_by_name
-from fanfold.api.resource import Call, Cursor, Limit, Resource
+from fanfold.api.call import Call, Cursor, Limit
+from fanfold.api.listings import page_by_name
+from fanfold.api.resource import Resource
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.api.routes.values import Upload, given
 from fanfold.engine.managers import requests

@@ -5,7 +5,8 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 
 from fanfold.api.bodies import Body
-from fanfold.api.resource import Call, Cursor, Limit, Resource
+from fanfold.api.call import Call, Cursor, Limit
+from fanfold.api.resource import Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.process.machine import State
 from fanfold.core.trigger import TRIGGER_HEADER
@@ -20,7 +21,7 @@ from fanfold.models.views import ErrorView, Listing, ProcessView
 
 resource = Resource("process")
 
-PageNumber = Annotated[int | None, Query(ge=0, le=10**12)]
+_MAX_PAGE = 10**12
 
 
 class StartBody(StartRequest, Body):
@@ -57,11 +58,11 @@ def start_process(
 @resource.route("GET /process", Right.READ)
 def list_processes(
     call: Call,
-    parent_id: str | None = None,
-    process_type: str | None = None,
+    parent_id: Annotated[str | None, Query(alias="parentId")] = None,
+    process_type: Annotated[str | None, Query(alias="processType")] = None,
     state: State | None = None,
-    trigger_id: str | None = None,
-    predecessor_id: str | None = None,
+    trigger_id: Annotated[str | None, Query(alias="triggerId")] = None,
+    predecessor_id: Annotated[str | None, Query(alias="predecessorId")] = None,
     limit: Limit = DEFAULT_LIMIT,
     cursor: Cursor = None,
 ) -> Listing[ProcessView]:
@@ -96,7 +97,7 @@ def list_children(
     id: str,
     state: State | None = None,
     key: str | None = None,
-    process_type: str | None = None,
+    process_type: Annotated[str | None, Query(alias="processType")] = None,
     limit: Limit = DEFAULT_LIMIT,
     cursor: Cursor = None,
 ) -> Listing[ProcessView]:
@@ -132,8 +133,8 @@ def get_child_map(
     call: Call,
     id: str,
     buckets: Limit = overview.DEFAULT_BUCKETS,
-    first_page: PageNumber = None,
-    last_page: PageNumber = None,
+    first_page: Annotated[int | None, Query(alias="firstPage", ge=0, le=_MAX_PAGE)] = None,
+    last_page: Annotated[int | None, Query(alias="lastPage", ge=0, le=_MAX_PAGE)] = None,
 ) -> ChildMap:
     """All of a process's children by state, in at most `buckets` parts.
 

@@ -3,11 +3,13 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
+from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator
 
 from fanfold.api.bodies import Body
-from fanfold.api.paging import page_by_name
-from fanfold.api.resource import Call, Cursor, Limit, Resource
+from fanfold.api.call import Call, Cursor, Limit
+from fanfold.api.listings import page_by_name
+from fanfold.api.resource import Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.definitions import Model
 from fanfold.core.manifest import COMPLETED, CREATE, WORK_REQUESTED
@@ -71,7 +73,7 @@ def submit_trigger(call: Call, body: TriggerBody) -> Accepted:
 def list_triggers(
     call: Call,
     status: Status | None = None,
-    crontab_id: str | None = None,
+    crontab_id: Annotated[str | None, Query(alias="crontabId")] = None,
     limit: Limit = DEFAULT_LIMIT,
     cursor: Cursor = None,
 ) -> Listing[TriggerView]:

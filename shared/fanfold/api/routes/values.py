@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from aws_lambda_powertools.event_handler import Response
 from pydantic import Field
 
-from fanfold.api import wire
-from fanfold.api.resource import Call, Resource
+from fanfold.api import json_text
+from fanfold.api.call import Call
+from fanfold.api.resource import Resource
 from fanfold.core.definitions import Model
 from fanfold.core.refusals import Invalid, TooLarge
 from fanfold.engine.queries import trigger_views
@@ -58,7 +59,7 @@ def given(call: Call, name: str, value: Any, upload: list[str] | None) -> Any:
         data = b"".join(call.engine.ports.blobs.get(_blob_of(call, part)) for part in upload)
     except KeyError:
         raise Invalid(f"A part in {name}Upload was not uploaded for this tenant.") from None
-    return wire.parse(data, f"The text in {name}Upload")
+    return json_text.parse(data, f"The text in {name}Upload")
 
 
 def refuse_large(call: Call, parts: Iterable[str]) -> None:
@@ -96,4 +97,4 @@ def get_payload(call: Call, id: str) -> Response[str]:
 def _served(call: Call, value: str) -> Response[str]:
     if size_of(value) > SHOWN_BYTES and (url := call.engine.ports.blobs.url(blob_name(value))):
         return Response(307, body="", headers={"Location": url})
-    return Response(200, wire.JSON, call.engine.values.text(value))
+    return Response(200, json_text.JSON, call.engine.values.text(value))

@@ -48,7 +48,7 @@ def say(text: str, colour: str | None = None) -> None:
 
 def print_json(value: object) -> None:
     """As the API would show it: on one line for a script, and indented for a person."""
-    from fanfold.api.wire import render
+    from fanfold.api.json_text import render
 
     text = render(value)
     click.echo(as_json(exact_json.loads(text), 2) if sys.stdout.isatty() else text)
