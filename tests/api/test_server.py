@@ -83,7 +83,7 @@ def test_requests_under_way_together_keep_their_own_tenants_and_bodies(local):
         return run.tenant, run.input
 
     tenants = [f"t{number}" for number in range(8)]
-    with patch.object(wire, "parse", parse_together), ThreadPoolExecutor(8) as threads:
+    with patch.object(json_text, "parse", parse_together), ThreadPoolExecutor(8) as threads:
         assert list(threads.map(start, tenants)) == [(tenant, tenant) for tenant in tenants]
 
 
