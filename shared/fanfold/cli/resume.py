@@ -6,7 +6,7 @@ import click
 
 from fanfold.cli.common import options
 from fanfold.cli.local import options as local
-from fanfold.cli.local.workers import Output, booted
+from fanfold.cli.local.workers import booted
 from fanfold.core.refusals import Invalid
 
 
@@ -35,8 +35,8 @@ def resume(
         from fanfold.cli.local.folders import enter_folder_of_job
 
         app, db = enter_folder_of_job(app, db, run_ids[-1] if run_ids else None)
-    with Output() as output, booted(app, workers, output.descriptor) as runners:
+    with booted(app, workers) as runners:
         from fanfold.cli.local.session import Local
 
-        here = Local(app, runners, output, db, as_json)
+        here = Local(app, runners, db, as_json)
         return here.redrive(run_ids) if redrive else here.resume()

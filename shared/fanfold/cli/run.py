@@ -7,7 +7,7 @@ import click
 
 from fanfold.cli.common import options
 from fanfold.cli.local import options as local
-from fanfold.cli.local.workers import Output, booted
+from fanfold.cli.local.workers import booted
 
 
 @click.command()
@@ -43,13 +43,10 @@ def run(
     """
     if on == "moto" and db:
         raise click.UsageError("--on moto keeps its state in memory, so it takes no --db.")
-    with (
-        Output() as output,
-        booted(app, workers if on == "local" else 0, output.descriptor) as runners,
-    ):
+    with booted(app, workers if on == "local" else 0) as runners:
         from fanfold.cli.local.session import Local, Order, run_on_moto
 
         order = Order(process_type, args, tenant, cost)
         if on == "moto":
-            return run_on_moto(app, order, workers, output, as_json)
-        return Local(app, runners, output, db, as_json).run(order)
+            return run_on_moto(app, order, workers, as_json)
+        return Local(app, runners, db, as_json).run(order)

@@ -10,6 +10,8 @@ import threading
 import tty
 from contextlib import suppress
 
+from fanfold.adapters.runner.terminal import TERMINAL
+
 _CHUNK = 1 << 16
 _LINE_MILLISECONDS = 200  # how long the rest of a line is waited for
 _writing = threading.Lock()
@@ -39,14 +41,12 @@ class Relay:
         poll.register(self._source, select.POLLIN)
         with suppress(OSError):  # which is how a pseudo-terminal ends
             while True:
-                if poll.poll(_LINE_MILLISECONDS if rest else None):
+                stalled = not poll.poll(_LINE_MILLISECONDS if rest else None)
+                if not stalled:
                     if not (data := os.read(self._source, _CHUNK)):
                         break
                     rest += data
-                    end = max(rest.rfind(b"\n"), rest.rfind(b"\r")) + 1
-                    end = len(rest) if len(rest) - end >= _CHUNK else end
-                else:
-                    end = len(rest)
+                end = _ready(rest, stalled)
                 if end:
                     self._write(rest[:end])
                     rest, unended = rest[end:], not rest[:end].endswith(b"\n")
@@ -57,5 +57,16 @@ class Relay:
 
     def _write(self, data: bytes) -> None:
         with _writing, suppress(OSError):  # nobody reads it, which is no fault of the worker's
+            if above_display := TERMINAL.above_display:
+                above_display(data)
+                return
             while data:
                 data = data[os.write(self._output, data) :]
+
+
+def _ready(printed: bytes, stalled: bool) -> int:
+    """How many bytes can be passed on."""
+    if TERMINAL.above_display:  # which would overwrite a line that has not ended
+        return printed.rfind(b"\n") + 1
+    end = max(printed.rfind(b"\n"), printed.rfind(b"\r")) + 1
+    return len(printed) if stalled or len(printed) - end >= _CHUNK else end

@@ -34,15 +34,10 @@ class WorkerProcess:
         printed = self._relay.descriptor if self._relay else None
         # With one seed, a splitter that walks a set of strings does so in one order on a retry.
         seed = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED") or "0"}
+        arguments = json.dumps([sys.path, reference, *descriptors])
         try:
             self.process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-Pu",
-                    "-c",
-                    _BOOT,
-                    json.dumps([sys.path, reference, *descriptors]),
-                ],
+                [sys.executable, "-Pu", "-c", _BOOT, arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=printed,
                 stderr=printed,

@@ -19,6 +19,7 @@ class Request(Enum):
 class Terminal:
     def __init__(self) -> None:
         self.clear: Callable[[], None] = lambda: None  # takes a live display off the screen
+        self.above_display: Callable[[bytes], None] | None = None  # prints without tearing it
         self._borrower: object = None
         self._lock = threading.Lock()
 

@@ -32,10 +32,12 @@ class Progress:
 
     def __enter__(self) -> Self:
         TERMINAL.clear = self._erase
+        TERMINAL.above_display = self._write if self._wants_live else None
         return self
 
     def __exit__(self, *_: object) -> None:
         self._erase()
+        TERMINAL.above_display = None
 
     def _erase(self) -> None:
         with self._lock:
@@ -62,9 +64,9 @@ class Progress:
         """Says it once."""
         if text not in self._noticed:
             self._noticed.add(text)
-            self.write(f"{inert(text)}\n".encode())
+            self._write(f"{inert(text)}\n".encode())
 
-    def write(self, data: bytes) -> None:
+    def _write(self, data: bytes) -> None:
         """Puts whole lines above the live display, from any thread."""
         with self._lock:
             if self._live:

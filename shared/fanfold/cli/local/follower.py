@@ -2,28 +2,30 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from fanfold.adapters.local.bus import MemoryBus
+from fanfold.adapters.local.home import LocalHome
 from fanfold.cli.common import processes
 from fanfold.cli.common.progress import Progress
 from fanfold.cli.common.text import counted, line, say
 from fanfold.cli.local.aftermath import Aftermath, Failures
 from fanfold.cli.local.history import Job
 from fanfold.cli.local.open_work import unfinished
-from fanfold.cli.local.workers import Output
 from fanfold.core.manifest import COMPLETED
 from fanfold.core.process.machine import State
-from fanfold.engine.engine import Engine
 from fanfold.engine.outbox import sweeper
 from fanfold.engine.queries import tree
 from fanfold.engine.queries.overview import causes
 from fanfold.engine.queries.process_views import show
 from fanfold.models.views import ProcessView
+
+if TYPE_CHECKING:
+    from fanfold.emulation import MotoHome
 
 _QUIET = 0.25  # a run that is over by then shows no progress
 _LINGERING = 2.0
@@ -31,32 +33,23 @@ _ROWS_SEEN = 3  # of each shard, for one picture
 _SHOWN = 3  # successors, and dead letters
 
 
-class Home(Protocol):
-    @property
-    def engine(self) -> Engine: ...
-
-    @property
-    def bus(self) -> MemoryBus: ...
-
-    def start(self) -> None: ...
-
-
 class Follower:
-    def __init__(self, home: Home, jobs: list[Job], strays: list[Job] | None = None) -> None:
+    def __init__(
+        self, home: "LocalHome | MotoHome", jobs: list[Job], strays: Sequence[Job] = ()
+    ) -> None:
         """`strays` are finished too, and their failures shown, but they decide nothing."""
         self._home = home
         self._engine = home.engine
         self._jobs = jobs
-        self._strays = strays or []
+        self._strays = strays
         self._began = time.time()
         self._succeeded: Counter[str] = Counter()  # the other runs, by type
 
-    def follow(self, output: Output, external_remedy: str) -> None:
+    def follow(self, external_remedy: str) -> None:
         self._home.bus.listeners.append(self._hear)
         self._home.start()
         draw_at, was_settled = time.monotonic() + _QUIET, False
         with Progress() as progress:
-            output.write = progress.write
             while True:
                 looked = time.monotonic()
                 # Twice, since the shards are read in turn and work may move to one already read.

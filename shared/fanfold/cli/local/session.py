@@ -1,6 +1,6 @@
 """What `run` and `resume` do once the workers are on their way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from fanfold.cli.local.follower import Follower
 from fanfold.cli.local.history import Job
 from fanfold.cli.local.open_work import recover, refuse_strangers
 from fanfold.cli.local.options import default_workers
-from fanfold.cli.local.workers import Output, described
+from fanfold.cli.local.workers import STDERR, described
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.manifest import Manifest
 from fanfold.core.refusals import Invalid, Refusal
@@ -60,7 +60,6 @@ class Order:
 class Local:
     app: str
     runners: list[SubprocessRunner]
-    output: Output
     db: Path | None
     as_json: bool
 
@@ -169,18 +168,16 @@ class Local:
             state_files.prune()
 
     def _finish(
-        self, home: LocalHome, path: Path, jobs: list[Job], strays: list[Job] | None = None
+        self, home: LocalHome, path: Path, jobs: list[Job], strays: Sequence[Job] = ()
     ) -> int:
         status = self._follow(home, path, jobs, strays)
         removable = state_files.is_ours(path) and state_files.holds_one_job(home.storage)
         return self._conclude(home, path, jobs, status, removable=removable)
 
-    def _follow(
-        self, home: LocalHome, path: Path, jobs: list[Job], strays: list[Job] | None
-    ) -> int:
+    def _follow(self, home: LocalHome, path: Path, jobs: list[Job], strays: Sequence[Job]) -> int:
         follower = Follower(home, jobs, strays)
         serve = command("dev", self.app, "--db", path)
-        follower.follow(self.output, f"To take them, press Ctrl-C and use: {serve}")
+        follower.follow(f"To take them, press Ctrl-C and use: {serve}")
         return follower.report(self.as_json)
 
     def _conclude(
@@ -253,11 +250,11 @@ def _named_jobs(aftermath: Aftermath, run_ids: tuple[str, ...], path: Path) -> l
     return jobs
 
 
-def run_on_moto(app: str, order: Order, workers: int, output: Output, as_json: bool) -> int:
+def run_on_moto(app: str, order: Order, workers: int, as_json: bool) -> int:
     try:
         from fanfold.emulation import MotoHome
 
-        home = MotoHome(app, workers=workers, output=output.descriptor)
+        home = MotoHome(app, workers=workers, output=STDERR)
     except ImportError as error:
         raise Invalid(
             f"--on moto needs the moto extra ({error}): pip install 'fanfold[moto]'."
@@ -265,7 +262,7 @@ def run_on_moto(app: str, order: Order, workers: int, output: Output, as_json: b
     with home, order.costed(home):
         follower = Follower(home, [order.start(home.engine)])
         try:
-            follower.follow(output, f"Only a server takes them: use {command('dev', app)}")
+            follower.follow(f"Only a server takes them: use {command('dev', app)}")
         except Interrupted:
             say("\nStopped. moto keeps nothing, so this run cannot be resumed.", "yellow")
             raise
