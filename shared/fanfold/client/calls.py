@@ -72,6 +72,14 @@ class Calls:
         headers = {**self._headers, **(headers or {})}
         return _read(self._transport.forward(method, path, headers, data, repeatable))
 
+    def post_value(
+        self, path: str, body: dict[str, Any], name: str, value: object, **options: Any
+    ) -> Any:
+        """Posts `body` with `value`, however large, as its field `name`."""
+        return self.fitting(
+            lambda: self.send("POST", path, body | self.carried(name, value), **options)
+        )
+
     def fitting(self, send: Callable[[], Any]) -> Any:
         """Calls `send` again with less room, if this API takes smaller requests than usual."""
         try:
@@ -93,9 +101,8 @@ class Calls:
 
     def _upload(self, part: str) -> str:
         headers = {"content-type": "application/octet-stream"}
-        return str(
-            _read(self._transport.forward("POST", "/upload", headers, part.encode(), True))["part"]
-        )
+        answer = self._transport.forward("POST", "/upload", headers, part.encode(), repeatable=True)
+        return str(_read(answer)["part"])
 
 
 def _read(answer: BaseHTTPResponse) -> Any:

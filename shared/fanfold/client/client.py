@@ -81,23 +81,16 @@ class Client(ProcessCalls, ManagerCalls):
         trigger_time: datetime | None = None,
     ) -> str:
         """Submits a trigger and returns its id. With a key, a failed request is sent again."""
-        calls = self._calls
-        body = _plain(
-            fields(
-                event_id=event_id,
-                idempotency_key=idempotency_key,
-                headers=dict(headers or {}),
-                trigger_context=trigger_context,
-                trigger_time=trigger_time,
-            )
+        body = fields(
+            event_id=event_id,
+            idempotency_key=idempotency_key,
+            headers=dict(headers or {}),
+            trigger_context=trigger_context,
+            trigger_time=trigger_time,
         )
-        answer = calls.fitting(
-            lambda: calls.send(
-                "POST",
-                "/trigger",
-                body | calls.carried("payload", payload),
-                repeatable=idempotency_key is not None,
-            )
+        has_key = idempotency_key is not None
+        answer = self._calls.post_value(
+            "/trigger", _plain(body), "payload", payload, repeatable=has_key
         )
         return str(answer["triggerId"])
 

@@ -33,15 +33,8 @@ class ManagerCalls:
         """
         name, version = (type, None) if type else identity_of(result.__class__)[:2]
         body = fields(type=name, version=version, idempotency_key=idempotency_key)
-        calls = self._calls
-        answer = calls.fitting(
-            lambda: calls.send(
-                "POST",
-                f"/manager/{segment(manager)}/handle",
-                body | calls.carried("data", result),
-                repeatable=idempotency_key is not None,
-            )
-        )
+        path, has_key = f"/manager/{segment(manager)}/handle", idempotency_key is not None
+        answer = self._calls.post_value(path, body, "data", result, repeatable=has_key)
         return str(answer["triggerId"])
 
     def instances(self, manager: str) -> Pages[InstanceSummary]:

@@ -42,14 +42,8 @@ class ProcessCalls:
             if not name.lower().startswith("x-"):
                 raise ValueError(f"The header {name!r} would not be carried: only x- names are.")
         body = fields(process_def_name=process_type, description=description, trigger_id=trigger_id)
-        calls = self._calls
-        return ProcessView.model_validate(
-            calls.fitting(
-                lambda: calls.send(
-                    "POST", "/process", body | calls.carried("args", args), headers=headers
-                )
-            )
-        )
+        answer = self._calls.post_value("/process", body, "args", args, headers=headers)
+        return ProcessView.model_validate(answer)
 
     def process(self, process: Subject, *, whole: bool = True) -> ProcessView:
         """The process as it is now. Unless `whole`, a large input or output stays a link."""
