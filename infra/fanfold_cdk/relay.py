@@ -46,10 +46,7 @@ class Relay(Function):
             retry_attempts=10,
         )
         # Set directly, since the CDK's destination would also let the role delete from the bucket.
-        cast(
-            lambda_.CfnEventSourceMapping, mapping.node.default_child
-        ).destination_config = lambda_.CfnEventSourceMapping.DestinationConfigProperty(
-            on_failure=lambda_.CfnEventSourceMapping.OnFailureProperty(
-                destination=failed.bucket_arn
-            )
-        )
+        cfn = lambda_.CfnEventSourceMapping
+        on_failure = cfn.OnFailureProperty(destination=failed.bucket_arn)
+        resource = cast(lambda_.CfnEventSourceMapping, mapping.node.default_child)
+        resource.destination_config = cfn.DestinationConfigProperty(on_failure=on_failure)

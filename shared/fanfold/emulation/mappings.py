@@ -85,9 +85,8 @@ class StreamMapping:
         self._arn: str = properties["EventSourceArn"]
         self._batch_size: int = batch_size or properties["BatchSize"]
         self._retries: int = properties["MaximumRetryAttempts"]
-        self._bucket = properties["DestinationConfig"]["OnFailure"]["Destination"].rpartition(":")[
-            2
-        ]
+        on_failure: str = properties["DestinationConfig"]["OnFailure"]["Destination"]
+        self._bucket = on_failure.rpartition(":")[2]
         self._filters = [
             EventPattern.load(each["Pattern"]) for each in properties["FilterCriteria"]["Filters"]
         ]

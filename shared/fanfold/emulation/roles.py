@@ -96,9 +96,8 @@ def _needs(service: str, operation: str, request: dict[str, Any]) -> list[tuple[
 
 def _allows(statement: dict[str, Any], action: str, resource: str) -> bool:
     def covers(patterns: str | list[str], text: str) -> bool:
-        return any(
-            fnmatchcase(text, p) for p in ([patterns] if isinstance(patterns, str) else patterns)
-        )
+        listed = [patterns] if isinstance(patterns, str) else patterns
+        return any(fnmatchcase(text, pattern) for pattern in listed)
 
     return (
         statement["Effect"] == "Allow"

@@ -38,15 +38,10 @@ def template(pools: frozenset[str]) -> str:
 
 
 def _synthesize(pools: frozenset[str]) -> str:
+    script = Path(__file__).with_name("synthesis.py")
     # A process of its own, because the CDK keeps Node.js running until its process ends.
     done = subprocess.run(
-        [
-            sys.executable,
-            "-P",
-            str(Path(__file__).with_name("synthesis.py")),
-            STACK,
-            *sorted(pools),
-        ],
+        [sys.executable, "-P", script, STACK, *sorted(pools)],
         env={name: value for name, value in os.environ.items() if not name.startswith("CDK_")},
         capture_output=True,
         text=True,

@@ -25,22 +25,20 @@ class Files:
     """Holding the lock is how `resume` knows that no worker of the database is alive."""
 
     def __init__(self, given: Path) -> None:
+        self._lock: int | None = None
         try:
             self.path = _own_name(given)
-            self._lock: int | None = _lock(self._beside("lock"))
-        except BlockingIOError:
-            raise InUse(f"{given} is in use by another fanfold command.") from None
-        except OSError as error:
-            raise Invalid(f"{given} cannot be used as a database: {error.strerror}.") from None
-        self.blobs = self._beside("blobs")
-        try:
+            self._lock = _lock(self._beside("lock"))
             self.is_new = not self.path.exists()
             if self.is_new:
                 self.path.touch(_PRIVATE)
             self._identity = self.path.stat()
+        except BlockingIOError:
+            raise InUse(f"{given} is in use by another fanfold command.") from None
         except OSError as error:
             self.release()
             raise Invalid(f"{given} cannot be used as a database: {error.strerror}.") from None
+        self.blobs = self._beside("blobs")
 
     def record_name(self, database: Database) -> None:
         """In the file itself and not only in its log, which a hard link does not lead to."""
