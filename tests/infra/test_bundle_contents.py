@@ -14,7 +14,7 @@ from fanfold_cdk import DeploymentError, FanfoldStack
 from fanfold_cdk.bundling.bundler import Bundler
 from fanfold_cdk.bundling.gitignore import Gitignore
 from fanfold_cdk.bundling.patterns import Patterns
-from fanfold_cdk.bundling.sources import Selector
+from fanfold_cdk.bundling.selection import Selector
 from fanfold_cdk.bundling.target import Target
 from fanfold_cdk.project import Project
 from tests.infra.test_bundles import APP, names_in, write

@@ -15,7 +15,7 @@ from fanfold_cdk.bundling.dependencies import Requirements, dependency_zip
 from fanfold_cdk.bundling.gitignore import Gitignore
 from fanfold_cdk.bundling.omissions import summary
 from fanfold_cdk.bundling.patterns import Patterns
-from fanfold_cdk.bundling.sources import Selection, Selector, copy_files
+from fanfold_cdk.bundling.selection import Selection, Selector, copy_files
 from fanfold_cdk.bundling.target import Target
 from fanfold_cdk.errors import DeploymentError
 from fanfold_cdk.project import Project

@@ -11,7 +11,7 @@ from fanfold.core.manifest import Manifest
 from fanfold_cdk.bundling.imports import imported_files
 from fanfold_cdk.bundling.omissions import summary
 from fanfold_cdk.bundling.runtime import ZIP, copy_fanfold
-from fanfold_cdk.bundling.sources import Reason, Selection, copy_files
+from fanfold_cdk.bundling.selection import Reason, Selection, copy_files
 from fanfold_cdk.errors import DeploymentError
 from fanfold_cdk.project import Project
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from fanfold_cdk.bundling.sources import Reason, Selection
+from fanfold_cdk.bundling.selection import Reason, Selection
 
 _MOST_NAMED = 10  # for each reason
 

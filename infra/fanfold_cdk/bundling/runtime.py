@@ -4,7 +4,7 @@ from pathlib import Path
 
 import fanfold
 import fanfold_functions
-from fanfold_cdk.bundling.sources import copy_files
+from fanfold_cdk.bundling.selection import copy_files
 
 # What each kind goes without. `fanfold.testing` stays, as an app's file may well import it.
 IMAGE = (

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from fanfold.sdk.errors import PermanentError
 from fanfold.sources import cursors, disk, s3
-from fanfold.sources.hidden import is_hidden
-from fanfold.sources.not_found import has_wildcard, missing
+from fanfold.sources.errors import has_wildcard, missing
+from fanfold.sources.hidden_names import is_hidden
 from fanfold.sources.objects import Location, locate
 
 

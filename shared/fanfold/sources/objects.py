@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fanfold.sdk.errors import PermanentError
 from fanfold.sources import s3
-from fanfold.sources.not_found import missing, not_a_file
+from fanfold.sources.errors import missing, not_a_file
 
 Location = str | os.PathLike[str]
 

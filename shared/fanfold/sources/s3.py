@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from fanfold.sdk.errors import PermanentError
-from fanfold.sources.not_found import missing, not_a_file
+from fanfold.sources.errors import missing, not_a_file
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fanfold.adapters.local.blobs import FileBlobs, MemoryBlobs
 from fanfold.adapters.local.database import Database
-from fanfold.adapters.local.files import Files
+from fanfold.adapters.local.database_files import Files
 from fanfold.adapters.local.health import Health
 from fanfold.adapters.local.rows import SqliteRows
 from fanfold.adapters.local.schedules import LocalSchedules

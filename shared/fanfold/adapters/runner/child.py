@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from fanfold.adapters.runner import debugger
-from fanfold.adapters.runner.files import OpenFiles
+from fanfold.adapters.runner.open_files import OpenFiles
 from fanfold.adapters.runner.shutdown import Ending, stop
 from fanfold.adapters.runner.terminal import Request
 from fanfold.adapters.runner.wire import DESCRIBE, END, Wire

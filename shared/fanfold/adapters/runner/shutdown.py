@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from fanfold.adapters.runner.files import OpenFiles
+from fanfold.adapters.runner.open_files import OpenFiles
 
 STOP = signal.SIGHUP  # apps and their libraries claim SIGTERM
 STOP_SECONDS = 1.0  # for a stopped worker's exit handlers

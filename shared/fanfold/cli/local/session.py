@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from fanfold.adapters.local.files import InUse
+from fanfold.adapters.local.database_files import InUse
 from fanfold.adapters.local.home import LocalHome
 from fanfold.adapters.runner import SubprocessRunner
 from fanfold.cli.common.group import MISTAKE, Interrupted, is_out_of_room

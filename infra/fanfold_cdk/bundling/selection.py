@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from fanfold_cdk.bundling.gitignore import Gitignore
 from fanfold_cdk.bundling.patterns import Patterns
-from fanfold_cdk.bundling.private import holds_key, holds_state
+from fanfold_cdk.bundling.private_files import holds_key, holds_state
 
 _CLUTTER = Patterns(
     [
