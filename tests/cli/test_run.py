@@ -163,9 +163,9 @@ def test_a_crash_and_a_hang_fail_only_their_own_leaves(fanfold):
 
 
 def test_a_terminal_gets_a_live_display_with_the_workers_prints_above_it(fanfold):
-    (fanfold.folder / "slow.py").write_text(
-        JOBS.read_text().replace('    print("a worker', '    wait_for("go"); print("a worker')
-    )
+    in_two_parts = 'print("a ", end=""); wait_for("go"); print("worker'
+    slow = JOBS.read_text().replace('print("a worker', in_two_parts)
+    (fanfold.folder / "slow.py").write_text(slow)
     ours, theirs = pty.openpty()
     with subprocess.Popen(
         [FANFOLD, "run", "slow.py", "echo", "--args", "7"],
@@ -179,7 +179,7 @@ def test_a_terminal_gets_a_live_display_with_the_workers_prints_above_it(fanfold
         with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
             while data := terminal.read(4096):
                 screen += data
-                if screen.count(b"EXECUTING") > 1:
+                if screen.count(b"EXECUTING") > 4:
                     (fanfold.folder / "go").touch()
         assert process.stdout.read() == b"7\n"
     erase, show_cursor = b"\x1b[2K", b"\x1b[?25h"

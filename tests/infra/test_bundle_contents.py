@@ -318,10 +318,8 @@ def test_an_environment_deploys_neither_private_files_nor_tooling(tmp_path):
     (context,) = (each.parent for each in assembly.glob("asset.*/Dockerfile"))
     assert set(os.listdir(context)) == {".dockerignore", "Dockerfile", "fanfold-bundle", "setup.sh"}
     assert (context / "fanfold-bundle" / "notes.txt").exists()
-    hosting = "import fanfold.__main__, fanfold.cli.hosting.finding, fanfold.cli.hosting.serving"
-    subprocess.run(
-        [sys.executable, "-B", "-c", hosting], cwd=context / "fanfold-bundle", check=True
-    )
+    host = "import fanfold.__main__, fanfold.cli.pool_host.environment, fanfold.cli.pool_host.host"
+    subprocess.run([sys.executable, "-B", "-c", host], cwd=context / "fanfold-bundle", check=True)
 
     # -S leaves out this environment's own packages.
     handlers = """
