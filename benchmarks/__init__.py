@@ -1,1 +1,1 @@
-"""The figures of docs/performance.md. Run `python -m benchmarks` from the repository's root."""
+"""The figures of docs/explanation/performance.md. Run `python -m benchmarks` from the root."""

@@ -1,4 +1,4 @@
-"""Runs the sections that are named, or all, and rewrites their tables in docs/performance.md."""
+"""Runs the sections that are named, or all, and rewrites their tables in the performance page."""
 
 import time
 from concurrent.futures import ProcessPoolExecutor

@@ -1,4 +1,4 @@
-"""Writes figures into docs/performance.md, between the markers of their section."""
+"""Writes figures into docs/explanation/performance.md, between the markers of their section."""
 
 import os
 import platform
@@ -10,7 +10,7 @@ from pathlib import Path
 from fanfold.cli.local.options import usable_cores
 
 ROOT = Path(__file__).parent.parent
-_PAGE = ROOT / "docs" / "performance.md"
+_PAGE = ROOT / "docs" / "explanation" / "performance.md"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fanfold.core.process.machine import diagram
 
-PAGE = Path(__file__).parents[2] / "docs" / "concepts.md"
+PAGE = Path(__file__).parents[2] / "docs" / "explanation" / "concepts.md"
 
 
 def current():
