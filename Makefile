@@ -36,6 +36,7 @@ bench: .venv/dev
 
 docs: .venv/dev
 	$(BIN)/python -m tests.docs.diagram
+	$(BIN)/python -m tests.docs.reference
 
 # Pins what pyproject.toml asks for. Versions only, so that any package index serves.
 lock:

@@ -14,6 +14,7 @@ from fanfold import Client, testing
 
 _SIZES = (10, 100_000)
 _ROUNDS = 3  # of the client's calls
+_NAMED = 2  # the slowest of a kind, which get rows of their own
 
 
 def measure() -> str:
@@ -36,9 +37,8 @@ def measure() -> str:
     untimed = routes - {name[1].strip("`") for name in calls[0]}
     return "\n\n".join(
         [
-            _table(("Client call", "Route"), calls),
+            _summary(calls, commands),
             f"Routes not timed: {', '.join(sorted(untimed)) or 'none'}.",
-            _table(("Command",), commands),
             _sdk(),
         ]
     )
@@ -49,14 +49,30 @@ def _routes(api: Client) -> set[str]:
     return {f"{method.upper()} {path}" for path, methods in paths for method in methods}
 
 
-def _table(names: tuple[str, ...], timings: list[Timings]) -> str:
-    """The slowest on a large run comes first."""
-    ordered = sorted(timings[0], key=lambda name: -median(timings[-1].get(name, [0])))
+def _summary(calls: list[Timings], commands: list[Timings]) -> str:
+    local = [name for name in commands[0] if name not in commands[-1]]
     rows = [
-        (*name, *(f"{1_000 * median(each[name]):,.0f}" if name in each else "" for each in timings))
-        for name in ordered
+        *_rows("client call", calls),
+        *_rows("command", commands),
+        *((f"The local command {name[0]}", _span(commands[0], [name]), "") for name in local),
     ]
-    return table((*names, *(f"ms, {size:,} children" for size in _SIZES)), rows)
+    return table(("Timed", *(f"ms, {size:,} children" for size in _SIZES)), rows)
+
+
+def _rows(kind: str, timings: list[Timings]) -> list[tuple[str, ...]]:
+    """The slowest on a large run by name, and then the range of all the others."""
+    large = timings[-1]
+    ordered = sorted(large, key=lambda name: median(large[name]), reverse=True)
+    groups = {f"The {kind} {name[0]}": [name] for name in ordered[:_NAMED]}
+    others = ordered[_NAMED:]
+    groups[f"The other {len(others)} {kind}s"] = others
+    return [(label, *(_span(each, names) for each in timings)) for label, names in groups.items()]
+
+
+def _span(timings: Timings, names: list[tuple[str, ...]]) -> str:
+    medians = [1_000 * median(timings[name]) for name in names]
+    least, most = f"{min(medians):,.0f}", f"{max(medians):,.0f}"
+    return least if least == most else f"{least} to {most}"
 
 
 def _sdk() -> str:

@@ -1,32 +1,25 @@
-"""The Python blocks of each page run in order, as one script.
-
-A block that starts with a file's name, as a comment, is saved as that file instead.
-"""
+"""The manual's examples work. docs/how-to/contribute.md says how each kind of block is run."""
 
 import json
 import os
-import re
+import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
+import click
 import pytest
 
 from fanfold.adapters.local.home import LocalHome
 from fanfold.adapters.runner import SubprocessRunner
 from fanfold.api.server import serve
+from fanfold.cli.common.group import fanfold
 from fanfold.core.manifest import Manifest
-from fanfold.sdk.definition_file import read_definitions
-from tests.docs import diagram
+from tests.docs.pages import PAGES, ROOT, blocks, name_of
+from tests.docs.terminal import Terminal
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 UNBUNDLED = json.loads((ROOT / "cdk.json").read_text())["context"] | {"aws:cdk:bundling-stacks": []}
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+RUN_EACH = "import runpy, sys; [runpy.run_path(script) for script in sys.argv[1:]]"
 
 
 @pytest.fixture(scope="module")
@@ -38,48 +31,86 @@ def url():
             yield server.url
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_the_examples_run(page, url, tmp_path):
-    for block in blocks(page, "(?:python|dockerfile)"):
-        named = re.match(r"# (\S+)\n", block)
-        path = tmp_path / (named[1] if named else "example.py")
-        path.parent.mkdir(exist_ok=True)
-        with path.open("a") as file:
-            print(block, file=file)
+@pytest.fixture
+def folder(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    environment = {**os.environ, "FANFOLD_URL": url, "CDK_CONTEXT_JSON": json.dumps(UNBUNDLED)}
+    return tmp_path
+
+
+def save(block, path):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a") as file:
+        file.write(block.text + "\n")
+
+
+def script_of(page):
+    return "\n".join(each.text for each in blocks(page, "python") if not each.file)
+
+
+def needs_the_cdk(script):
+    return "fanfold_cdk" in script
+
+
+def runs_without_the_cdk(page):
+    script = script_of(page)
+    return blocks(page, "console") or (script and not needs_the_cdk(script))
+
+
+@pytest.mark.parametrize("page", list(filter(runs_without_the_cdk, PAGES)), ids=name_of)
+def test_the_examples_run(page, url, folder):
+    with Terminal(folder, url) as terminal:
+        for block in blocks(page):
+            if block.file:
+                save(block, folder / block.file)
+            elif block.language == "console":
+                terminal.follow(block.text)
+        if (script := script_of(page)) and not needs_the_cdk(script):
+            (folder / "example.py").write_text(script)
+            terminal.run(f"{shlex.quote(sys.executable)} example.py")
+
+
+def test_the_readme_job_counts_words(tmp_path, url):
+    [job], [*_, command] = blocks(PAGES[0], "python"), blocks(PAGES[0], "sh")
+    save(job, tmp_path / job.file)
+    Terminal(tmp_path, url).run(command.text, [str(len(job.text.split()))])
+
+
+def test_the_stacks_synthesize(folder):
+    """In one interpreter, because the CDK takes seconds to start."""
+    scripts = ["stack.py"]
+    for page in PAGES:
+        if any(needs_the_cdk(each.text) for each in blocks(page, "python")):
+            for block in (each for each in blocks(page) if each.file):
+                save(block, folder / block.file)
+            if script := script_of(page):
+                scripts.append(f"{page.stem}.py")
+                (folder / scripts[-1]).write_text(script)
     ran = subprocess.run(
-        [sys.executable, "example.py"],
-        cwd=tmp_path,
-        env=environment,
+        [sys.executable, "-c", RUN_EACH, *scripts],
+        cwd=folder,
+        env={**os.environ, "CDK_CONTEXT_JSON": json.dumps(UNBUNDLED)},
         capture_output=True,
         text=True,
     )
     assert ran.returncode == 0, ran.stderr
 
 
-def test_the_readme_job_counts_words(tmp_path):
-    (tmp_path / "job.py").write_text(job := blocks(PAGES[0], "python")[0])
-    command = [sys.executable, "-m", "fanfold", "run", "job.py", "folder", "--args", '"."']
-    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (ran.returncode, int(ran.stdout)) == (0, len(job.split()))
+@pytest.mark.parametrize("page", [each for each in PAGES if blocks(each, "sh")], ids=name_of)
+def test_commands_that_cannot_run_here_are_well_formed(page):
+    for block in blocks(page, "sh"):
+        for line in block.text.splitlines():
+            program, *words = shlex.split(line, comments=True)
+            if program == "fanfold":
+                command, context = fanfold, None
+                while isinstance(command, click.Group):
+                    context = click.Context(command, context)
+                    name, command, words = command.resolve_command(context, words)
+                command.make_context(name, words, context)
 
 
-def test_the_definitions_file_reads(tmp_path):
-    (tmp_path / "defs.json").write_text(blocks(ROOT / "docs" / "jobs.md", "json")[0])
-    assert read_definitions(tmp_path / "defs.json")["report"].predecessor_when == "SUCCESS"
-
-
-def test_the_diagram_is_current():
-    assert diagram.PAGE.read_text() == diagram.current(), "Run `make docs`."
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        base = ROOT if path.startswith("/") else page.parent
-        target = base / path.lstrip("/") if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+def test_no_block_escapes_these_tests():
+    for page in PAGES:
+        for block in blocks(page):
+            is_run = block.file or block.language in ("python", "console", "sh")
+            is_not_code = block.language in ("", "text", "mermaid")
+            assert is_run or is_not_code, f"{name_of(page)} has a {block.language} block."

@@ -25,7 +25,7 @@ _crontab = click.argument("name", metavar="CRONTAB")
 
 def _settings(function: F) -> F:
     for option in (
-        click.option("--overlap", type=str.upper, metavar="ALLOW|SKIP", help="If a run goes on."),
+        click.option("--overlap", type=str.upper, metavar="ALLOW|SKIP", help="If still running."),
         click.option("--timezone", help="Such as Europe/Paris. UTC unless given."),
         operator.headers,
         operator.payload,
@@ -57,7 +57,7 @@ def show(remote: "Remote", name: str) -> None:
 @click.argument("name")
 @click.argument("expression")
 @_settings
-@click.option("--paused", "enabled", flag_value=False, default=True, help="Until it is resumed.")
+@click.option("--paused", "enabled", flag_value=False, default=True, help="Create it paused.")
 @operator.operates
 def create(remote: "Remote", name: str, expression: str, **settings: Any) -> None:
     """Add a crontab. EXPRESSION is Unix, Quartz or AWS cron."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fanfold.models.views import DeadLetterView
 
 
-dead_letter = operator.Listed("dead-letter", "List and replay what used up its deliveries.")
+dead_letter = operator.Listed("dead-letter", "List and replay steps that failed too often.")
 
 
 @dead_letter.command("list")

@@ -112,7 +112,7 @@ class Client(ProcessCalls, ManagerCalls):
     def triggers(
         self, *, status: Status | str | None = None, crontab_id: str | None = None
     ) -> Pages[TriggerView]:
-        """Newest first."""
+        """Triggers, newest first."""
         return self._calls.pages(
             Listing[TriggerView], "/trigger", status=status, crontab_id=crontab_id
         )
@@ -133,7 +133,7 @@ class Client(ProcessCalls, ManagerCalls):
         headers: Mapping[str, str] | None = None,
         overlap: Overlap | str | None = None,
     ) -> CrontabView:
-        """The event is `ProcessCreate` unless named, with `{"processDefName": …, "args": …}`."""
+        """Saves a crontab. To start runs, its payload is `{"processDefName": …, "args": …}`."""
         body = fields(
             name=name,
             cron_expression=cron_expression,
@@ -161,7 +161,7 @@ class Client(ProcessCalls, ManagerCalls):
         return CrontabView.model_validate(answer)
 
     def delete_crontab(self, crontab_id: CrontabView | str, *, version: int | None = None) -> None:
-        """Given the crontab as it was read, or its version, fails if it was edited meanwhile."""
+        """Deletes it. Given the crontab as read, or its version, fails if it was edited since."""
         if isinstance(crontab_id, CrontabView):
             version, crontab_id = crontab_id.version, crontab_id.id
         self._delete(f"/crontab/{segment(crontab_id)}", version)
@@ -198,10 +198,7 @@ class Client(ProcessCalls, ManagerCalls):
     def delete_definition(
         self, process_type: DefinitionView | str, *, version: int | None = None
     ) -> None:
-        """Deletes an added definition, or the overrides of a declared one.
-
-        Given the definition as it was read, or its version, fails if it was edited meanwhile.
-        """
+        """Deletes an added type, or a declared one's overrides. Checks as `delete_crontab` does."""
         if isinstance(process_type, DefinitionView):
             version, process_type = process_type.version, process_type.process_type
         self._delete(f"/definition/{segment(process_type)}", version)
@@ -210,6 +207,7 @@ class Client(ProcessCalls, ManagerCalls):
         return self._calls.pages(Listing[DeadLetterView], "/dead-letter")
 
     def replay(self, letter_id: str) -> DeadLetterView:
+        """Delivers a dead letter again."""
         answer = self._calls.send("POST", f"/dead-letter/{segment(letter_id)}/replay")
         return DeadLetterView.model_validate(answer)
 

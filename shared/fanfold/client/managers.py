@@ -45,7 +45,7 @@ class ManagerCalls:
         return str(answer["triggerId"])
 
     def instances(self, manager: str) -> Pages[InstanceSummary]:
-        """Newest first."""
+        """A manager's instances, newest first."""
         return self._calls.pages(Listing[InstanceSummary], f"/manager/{segment(manager)}/instance")
 
     def instance(self, manager: str, instance_id: str | int) -> InstanceView:
@@ -56,7 +56,7 @@ class ManagerCalls:
         return self._calls.pages(Listing[StoredEvent], _path(manager, instance_id, "/events"))
 
     def poll(self, manager: str, instance_id: str | int) -> str:
-        """Publishes again what is pending and idle. Returns a trigger's id."""
+        """Sends again the pending actions that nobody is working on. Returns a trigger's id."""
         return str(self._calls.send("POST", _path(manager, instance_id, "/poll"))["triggerId"])
 
     def delete_snapshot(self, manager: str, instance_id: str | int) -> str:

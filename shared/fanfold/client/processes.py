@@ -110,7 +110,7 @@ class ProcessCalls:
         key: str | None = None,
         process_type: str | None = None,
     ) -> Pages[ProcessView]:
-        """In the order of the split."""
+        """Its children, in the order of the split."""
         path = _path(process, "/children")
         return self._calls.pages(
             Listing[ProcessView], path, state=state, key=key, process_type=process_type
@@ -139,6 +139,7 @@ class ProcessCalls:
         )
 
     def trace(self, process: Subject) -> Trace:
+        """Its crontab, trigger, ancestors, predecessors and successors."""
         return self._calls.get(Trace, _path(process, "/trace"))
 
     def cancel(self, process: Subject) -> ProcessView:
@@ -146,6 +147,7 @@ class ProcessCalls:
         return ProcessView.model_validate(answer)
 
     def redrive(self, process: Subject) -> ProcessView:
+        """Runs the failed and cancelled part of an ended run again."""
         return ProcessView.model_validate(self._calls.send("POST", _path(process, "/redrive")))
 
     def report(

@@ -109,7 +109,7 @@ class App:
     def subscriber(
         self, event: str, *, pool: str = DEFAULT_POOL, process: ProcessType | str | None = None
     ) -> Callable[[F], F]:
-        """Has a function get each trigger for `event`, at least once.
+        """Registers a function that gets each trigger for `event`, at least once.
 
         `ProcessCompleted` and `WorkRequested` come for every process, or only for the type
         `process`. Each completion that is listened to costs a few writes, so name the type.

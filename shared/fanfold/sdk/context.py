@@ -104,7 +104,7 @@ class Context:
 
     @property
     def idempotency_key(self) -> str:
-        """The same on every attempt and redrive, but an aggregator's changes with a redrive."""
+        """A string that is the same on every attempt. A redrive changes only an aggregator's."""
         return idempotency_key(self._item.id, self._call.role, self._call.epoch)
 
     @cached_property

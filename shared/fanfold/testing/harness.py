@@ -56,7 +56,7 @@ class Home(Protocol):
 
 
 class Harness:
-    """Each call does all the work that is ready before it returns. Only `wait` skips time."""
+    """Runs an app in a test. Each call does all the work that is ready before it returns."""
 
     def __init__(self, home: Home, tenant: str = DEFAULT_TENANT, app: App | None = None) -> None:
         """With the `app`, an input is checked as a splitter's would be."""
@@ -66,7 +66,7 @@ class Harness:
 
     @classmethod
     def of(cls, app: App, **settings: Any) -> Self:
-        """An in-memory home for `app`. `settings` change the limits, such as `run_deadline`."""
+        """A harness for `app`, in memory. `settings` change the limits, such as `run_deadline`."""
         clock = SkippingClock()
         runners = [InlineRunner(app, clock.now)]
         home = LocalHome(app.manifest(), runners, settings=Settings(**settings), clock=clock)
@@ -83,13 +83,11 @@ class Harness:
         return self.home.engine
 
     def as_tenant(self, tenant: str) -> "Harness":
+        """The same harness, acting for another tenant."""
         return Harness(self.home, tenant, self._app)
 
     def configure(self, process: ProcessType | str, **fields: Any) -> None:
-        """Overrides fields of a definition, such as `config` or `attempts`, for later runs.
-
-        The fields that earlier calls overrode stay so.
-        """
+        """Overrides fields of a definition, such as `config`, for later runs. Others are kept."""
         catalog, name = self.engine.catalog, _name(process)
         overrides = catalog.view(name).overrides_with(by_json_name(Definition, fields))
         catalog.override(name, Definition.model_validate(overrides))
@@ -116,6 +114,7 @@ class Harness:
         return self.process(started.id)
 
     def run(self, process: ProcessType | str, args: Any = None, **options: Any) -> ProcessView:
+        """Starts a run, and skips time until it has ended."""
         return self.wait(self.start(process, args, **options))
 
     def wait(self, process: Subject) -> ProcessView:
@@ -123,6 +122,7 @@ class Harness:
         return self._until(lambda: self.process(process), lambda seen: seen.state.ended)
 
     def advance(self, duration: float | timedelta) -> None:
+        """Moves the clock, doing on the way what falls due."""
         self.home.advance(seconds_of(duration))
 
     def process(self, process: Subject) -> ProcessView:
@@ -139,7 +139,7 @@ class Harness:
         return self._all(tree.errors, _id(process))
 
     def runs(self, **filters: Any) -> list[ProcessView]:
-        """Newest first. Filters are `process_type`, `state`, `trigger_id` and `predecessor_id`."""
+        """Runs, newest first, by `process_type`, `state`, `trigger_id` or `predecessor_id`."""
         return self._all(tree.runs, **filters)
 
     def successors(self, process: Subject) -> list[ProcessView]:

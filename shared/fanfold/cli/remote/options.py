@@ -47,9 +47,9 @@ _OPTIONS = (
         help="A deployed environment of cdk.json, in place of --url.",
         **_KEPT,
     ),
-    click.option("--stack", metavar="NAME", help="Its stack, if --env does not tell.", **_KEPT),
+    click.option("--stack", metavar="NAME", help="A deployed stack, by its name.", **_KEPT),
     options.tenant(**_KEPT),
-    click.option("--scoped", is_flag=True, help="For credentials held to one tenant.", **_KEPT),
+    click.option("--scoped", is_flag=True, help="For credentials of only one tenant.", **_KEPT),
     options.as_json(**_KEPT),
 )
 
@@ -116,7 +116,7 @@ def as_pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
 def paged(function: F) -> F:
     cursor = click.option("--cursor", help="Go on from where an earlier list stopped.")
     limit = click.option(
-        "--limit", type=click.IntRange(1), metavar="N", default=50, help="At most N (50)."
+        "--limit", type=click.IntRange(1), metavar="N", default=50, help="List at most N (50)."
     )
     return limit(cursor(function))
 

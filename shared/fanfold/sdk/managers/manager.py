@@ -86,7 +86,7 @@ class Manager(Generic[R, S]):
         timeout: Duration | None = None,
         pool: str | None = None,
     ) -> F | Callable[[F], F]:
-        """Has a function do the actions of the type that its parameter is annotated with."""
+        """Registers a function that does the actions which its parameter's annotation names."""
         given = {
             "attempts": attempts,
             "backoff": None if backoff is None else seconds_of(backoff),
@@ -107,13 +107,13 @@ class Manager(Generic[R, S]):
         return register if function is None else register(function)
 
     def trigger(self, event: str, *, pool: str | None = None) -> Callable[[F], F]:
-        """Has a function turn the payload of each trigger for `event` into a result."""
+        """Registers a function that turns the payload of each trigger for `event` into a result."""
         return self._source(checked_name(event, "An event's name"), None, pool)
 
     def completion(
         self, process: ProcessType | str, *, pool: str | None = None
     ) -> Callable[[F], F]:
-        """Has a function turn the `Completion` of each process of a type into a result."""
+        """Registers a function that turns each `Completion` of a process type into a result."""
         return self._source(COMPLETED, name_of(process), pool)
 
     def state_of(self, instance: InstanceSummary) -> S:
