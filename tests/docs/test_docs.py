@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -57,16 +58,18 @@ def runs_without_the_cdk(page):
 
 
 @pytest.mark.parametrize("page", list(filter(runs_without_the_cdk, PAGES)), ids=name_of)
-def test_the_examples_run(page, url, folder):
+def test_the_examples_run(page, url, folder, monkeypatch):
     with Terminal(folder, url) as terminal:
         for block in blocks(page):
             if block.file:
                 save(block, folder / block.file)
             elif block.language == "console":
                 terminal.follow(block.text)
-        if (script := script_of(page)) and not needs_the_cdk(script):
-            (folder / "example.py").write_text(script)
-            terminal.run(f"{shlex.quote(sys.executable)} example.py")
+    if (script := script_of(page)) and not needs_the_cdk(script):
+        (folder / "example.py").write_text(script)
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("FANFOLD_URL", url)
+        runpy.run_path("example.py", run_name="example")
 
 
 def test_the_readme_job_counts_words(tmp_path, url):
