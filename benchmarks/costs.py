@@ -5,6 +5,7 @@ from tests.costs import budgets
 from tests.costs.homes import on_moto
 from tests.costs.scenarios import (
     LIMITED,
+    MISLEADING,
     QUICK,
     UNEVEN,
     Figures,
@@ -78,7 +79,7 @@ def _shapes() -> str:
         "A binary tree of 256 leaves of 1 ms": simulate([2] * 8),
         "A run of 10 leaves of 1 ms": simulate([10]),
         "A run of one leaf of 1 ms": simulate([1]),
-    } | {name: run_tree(tree) for name, tree in (UNEVEN | LIMITED).items()}
+    } | {name: run_tree(tree) for name, tree in (UNEVEN | MISLEADING | LIMITED).items()}
     rows = [
         (
             name,

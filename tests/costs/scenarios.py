@@ -17,9 +17,15 @@ MILLION = 1_000_000
 _BRANCH = Node((1, Node((1_000, Leaf(10)))))
 UNEVEN = {
     "1,000 log-normal leaves, median 50 ms": Node((1_000, Leaf(0.05, sigma=1))),
+    "1,000 leaves of 1 ms, 5% flaky": Node((1_000, Leaf(flaky=0.05))),
+    "Leaves of 1 s: one branch of 900, and 5 branches of 20": Node(
+        (1, Node((900, Leaf(1)))), (5, Node((20, Leaf(1))))
+    ),
+}
+# What a scheduler is apt to misjudge from the first leaves or branches that it sees.
+MISLEADING = {
     "1,000 leaves of 1 ms, the first of 5 s": Node((1, Leaf(5)), (999, Leaf())),
     "1,000 leaves of 1 ms, the first flaky": Node((1, Leaf(flaky=1)), (999, Leaf())),
-    "1,000 leaves of 1 ms, 5% flaky": Node((1_000, Leaf(flaky=0.05))),
     "1,000 leaves of 1 ms, with a warm-up of 3 s": Node((1_000, Leaf(warm_up=3))),
     "A branch with 1,000 leaves of 10 s, beside 9,000 of 1 ms": Node((1, _BRANCH), (9_000, Leaf())),
 }
