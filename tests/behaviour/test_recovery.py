@@ -6,7 +6,7 @@ import pytest
 from fanfold import RetryAfter
 from fanfold.core.process.results import Announce, LendPage
 from fanfold.core.refusals import Conflict
-from fanfold.core.tally import ReportPage, RunRange, StartChild
+from fanfold.core.tally.results import ReportPage, RunRange, StartChild
 from fanfold.engine.outbox import poison_messages, routes
 from fanfold.engine.runs import commands
 from fanfold.engine.store import keys

@@ -3,19 +3,17 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fanfold.core.tally import (
-    MANAGER,
+from fanfold.core.places import Places
+from fanfold.core.tally.results import (
     BreakRange,
     ChildEnded,
     ClaimRange,
-    Lane,
     Lend,
     RangeEnded,
-    Tally,
     Withdraw,
-    mask_of,
-    places_of,
 )
+from fanfold.core.tally.rules import MANAGER
+from fanfold.core.tally.state import Lane, Tally
 
 
 def hearing(tally, *results):
@@ -25,17 +23,24 @@ def hearing(tally, *results):
 
 
 def terms(size, lent, solo=0):
-    lanes = (Lane("pool-default", (1 << size) - 1),)
+    lanes = (Lane("pool-default", Places.span(size)),)
     ids = {"tenant": "t", "run_id": "r", "parent_id": "r", "snapshot": "s"}
     return Tally(
-        **ids, page=0, expires=1, size=size, lanes=lanes, lent=lent, solo=solo, told_need=size
+        **ids,
+        page=0,
+        expires=1,
+        size=size,
+        lanes=lanes,
+        lent=lent,
+        solo=Places(solo),
+        told_need=size,
     )
 
 
 def test_a_page_of_leaves_starts_as_one_range_and_is_handed_back_by_pace():
     tally = hearing(None, Lend(terms(100, 100)), ClaimRange(0, "a", 0, 60))
-    tally = hearing(tally, RangeEnded(0, "a", succeeded=mask_of(range(10)), pace=30))
-    assert [places_of(each.places) for each in tally.ranges.values()] == [
+    tally = hearing(tally, RangeEnded(0, "a", succeeded=Places.of(range(10)), pace=30))
+    assert [list(each.places) for each in tally.ranges.values()] == [
         list(range(start, start + 30)) for start in (10, 40, 70)
     ]
 
@@ -46,7 +51,7 @@ def test_a_range_is_claimed_once_and_goes_solo_when_its_lease_runs_out():
 
     broken = hearing(claimed, ClaimRange(0, "b", 61, 121))
     assert (broken.ranges, broken.started) == ({}, 0b11111)
-    assert hearing(broken, RangeEnded(0, "a", succeeded=0b11111)) == broken
+    assert hearing(broken, RangeEnded(0, "a", succeeded=Places.span(5))) == broken
 
 
 def test_a_redrive_keeps_successes_and_ignores_old_failures():
@@ -58,13 +63,13 @@ def test_a_redrive_keeps_successes_and_ignores_old_failures():
 
 @given(size=st.integers(1, 12), lent=st.integers(1, 12), solo=st.integers(0), data=st.data())
 def test_each_child_is_in_one_place_and_ends_once(size, lent, solo, data):
-    everyone = (1 << size) - 1
+    everyone = Places.span(size)
     offer = terms(size, lent, solo & everyone)
     tally, heard = hearing(None, Lend(offer)), []
     while tally.need:
-        ways = [ChildEnded(place, 0, None) for place in places_of(tally.started)]
+        ways = [ChildEnded(place, 0, None) for place in list(tally.started)]
         for number, each in tally.ranges.items():
-            some = mask_of(places_of(each.places)[: data.draw(st.integers(1, size))])
+            some = Places.of(list(each.places)[: data.draw(st.integers(1, size))])
             ended = RangeEnded(number, "a", succeeded=some, pace=data.draw(st.integers(1, size)))
             ways += [ended if each.token else ClaimRange(number, "a", 0, 60), BreakRange(number)]
         assert ways, "it hangs"

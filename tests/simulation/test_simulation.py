@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from fanfold.core import attempts, tally
-from fanfold.core.limit import Gate
+from fanfold.core import attempts
+from fanfold.core.limit import LimitState
 from fanfold.core.process import family, rules
 from fanfold.core.process.results import PageCounted
+from fanfold.core.tally.results import ChildEnded
 from fanfold.engine.outbox import sweeper
 from fanfold.engine.runs import completions, limits
 from fanfold.engine.store import kinds
@@ -53,7 +54,7 @@ def claim_despite_own_token(claim):
 def no_epoch_check(patch):
     def blind(ingest):
         def decide(result, state):
-            if state and isinstance(result, tally.ChildEnded | PageCounted):
+            if state and isinstance(result, ChildEnded | PageCounted):
                 result = replace(result, epoch=state.epoch)
             return ingest(result, state)
 
@@ -116,7 +117,7 @@ def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, 
 
 
 def test_a_limit_that_admits_everyone_is_caught(monkeypatch):
-    monkeypatch.setattr(Gate, "at", lambda gate, now: replace(gate, holders={}, expected=()))
+    monkeypatch.setattr(LimitState, "at", lambda gate, now: replace(gate, holders={}, expected=()))
     with pytest.raises(Violation, match="named limit"):
         test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(0)
 
@@ -135,7 +136,7 @@ def test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(seed):
         checker.settle_and_heal()
 
         [row] = world.cloud.table.partitions["_system#limit#scarce"].values()
-        gate = limits.GATE.decode(row).state.at(world.kernel.time + 120)
+        gate = limits.LIMIT.decode(row).state.at(world.kernel.time + 120)
         assert (world.peaks["limited"], gate.room(world.kernel.time), gate.queued) == (
             20,
             20,

@@ -7,7 +7,7 @@ from fanfold.core.failures import Code, Failure, clip
 from fanfold.core.manager import Action
 
 MAX_BACKOFF = 3_600.0  # where doubling stops, unless the first wait is already longer
-_SETBACKS_KEPT = 10
+_FAILED_ATTEMPTS_KEPT = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Work:
     since: float = 0  # when the latest attempt started
     setbacks: tuple[FailedAttempt, ...] = ()
     parked: bool = False  # it waits for a named limit, and `at` is when to check on that
-    woken: bool = False  # the limit has called it
+    woken: bool = False  # the limit has called it, and keeps a permit for it
 
     def held_by(self, token: str) -> bool:
         return token != "" and token == self.token
@@ -46,9 +46,9 @@ class Work:
     def claimed(self, token: str, now: float, until: float) -> "Work":
         return replace(self.released(until), attempt=self.attempt + 1, token=token, since=now)
 
-    def set_back(self, failure: Failure, now: float) -> "Work":
+    def failed(self, failure: Failure, now: float) -> "Work":
         failed = FailedAttempt(self.attempt, self.since, now, clip(failure.message, 200))
-        return replace(self, setbacks=(*self.setbacks, failed)[-_SETBACKS_KEPT:])
+        return replace(self, setbacks=(*self.setbacks, failed)[-_FAILED_ATTEMPTS_KEPT:])
 
     def action(self, queue: str, *, supervised: bool = True) -> "Attempt":
         """Starts the next attempt or, once a lease has run out, deals with the lost one."""
@@ -138,7 +138,7 @@ def decide(
         return GaveUp(result.failure, result.now)
     doubled = min(policy.backoff * 2 ** min(work.attempt - 1, 32), max(MAX_BACKOFF, policy.backoff))
     wait = doubled * (1 + result.jitter / 2)
-    return work.set_back(result.failure, result.now).released(result.now + wait)
+    return work.failed(result.failure, result.now).released(result.now + wait)
 
 
 def _claim(claim: Claim | Park, work: Work, policy: Policy, lapse: Failure) -> Work | GaveUp | None:
@@ -153,7 +153,7 @@ def _claim(claim: Claim | Park, work: Work, policy: Policy, lapse: Failure) -> W
     if work.token:
         if work.attempt >= policy.attempts:
             return GaveUp(lapse, claim.now)
-        work = work.set_back(lapse, claim.now)
+        work = work.failed(lapse, claim.now)
     if isinstance(claim, Park):
         return replace(work.released(claim.until), parked=True)
     return work.claimed(claim.token, claim.now, claim.until)

@@ -1,4 +1,4 @@
-"""A named limit: which attempts hold its slots, and when the next may start.
+"""A named limit: which attempts hold its permits, and when the next may start.
 
 Work that is turned away waits in rows of its own, so this row does not grow with the wait.
 """
@@ -15,7 +15,7 @@ MAX_WOKEN = 100  # at a time
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Gate:
+class LimitState:
     name: str
     concurrency: int | None = None
     per_second: float | None = None
@@ -28,13 +28,13 @@ class Gate:
 
     def room(self, now: float) -> int:
         """How many waiters to wake."""
-        gate = self.at(now)
-        room = MAX_WOKEN if gate.concurrency is None else gate.concurrency - len(gate.holders)
-        if gate.per_second:
-            room = min(room, ceil((now + HORIZON - max(gate.next_start, now)) * gate.per_second))
-        return min(MAX_WOKEN, max(0, room - len(gate.expected)))
+        limit = self.at(now)
+        room = MAX_WOKEN if limit.concurrency is None else limit.concurrency - len(limit.holders)
+        if limit.per_second:
+            room = min(room, ceil((now + HORIZON - max(limit.next_start, now)) * limit.per_second))
+        return min(MAX_WOKEN, max(0, room - len(limit.expected)))
 
-    def at(self, now: float) -> "Gate":
+    def at(self, now: float) -> "LimitState":
         """Without the leases that have run out."""
         holders = {token: until for token, until in self.holders.items() if until > now}
         return replace(self, holders=holders, expected=tuple(t for t in self.expected if t > now))
@@ -49,14 +49,19 @@ class Acquire:
 
 
 @dataclass(frozen=True, slots=True)
-class Hold:
+class RenewPermit:
     token: str
     until: float
 
 
 @dataclass(frozen=True, slots=True)
 class Release:
-    token: str | None  # `None` frees every slot
+    token: str | None  # `None` frees every permit
+
+
+@dataclass(frozen=True, slots=True)
+class NoShow:
+    """A waiter that was woken takes no permit, so none is kept for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,72 +82,79 @@ class Admit(Action):
     pass
 
 
-# A `Gate` as a result brings the limit as it is deployed now.
-GateResult = Gate | Acquire | Hold | Release | Queued | Woke
+# A `LimitState` as a result brings the limit as it is deployed now.
+LimitResult = LimitState | Acquire | RenewPermit | Release | NoShow | Queued | Woke
 
 
-def ingest(result: GateResult, gate: Gate | None) -> list[GateResult]:
-    if isinstance(result, Gate):
+def ingest(result: LimitResult, limit: LimitState | None) -> list[LimitResult]:
+    if isinstance(result, LimitState):
         return [result]
-    if gate is None:
+    if limit is None:
         return []
     match result:
-        case Acquire(token, now, _, woken):
-            live = gate.at(now)
-            if woken:
-                slot = gate.concurrency is None or len(live.holders) < gate.concurrency
-                counts = slot and gate.next_start < now + 3 * HORIZON
-            else:
-                counts = not gate.queued and gate.room(now) > 0  # nobody jumps the queue
-            return [result] if token not in gate.holders and counts else []
-        case Hold(token):
-            return [result] if token in gate.holders else []
+        case Acquire(token) if token in limit.holders:
+            return []
+        case Acquire(_, now, _, woken=True):
+            holders = limit.at(now).holders
+            free = limit.concurrency is None or len(holders) < limit.concurrency
+            return [result if free and limit.next_start < now + 3 * HORIZON else NoShow()]
+        case Acquire(_, now):
+            # Nobody jumps the queue.
+            return [result] if not limit.queued and limit.room(now) > 0 else []
+        case RenewPermit(token):
+            return [result] if token in limit.holders else []
         case Woke(number):
-            return [result] if number == gate.round else []
+            return [result] if number == limit.round else []
     return [result]
 
 
-def evolve(gate: Gate | None, event: GateResult) -> Gate | None:
-    if isinstance(event, Gate):
-        return replace(gate or event, concurrency=event.concurrency, per_second=event.per_second)
-    assert gate is not None
+def evolve(limit: LimitState | None, event: LimitResult) -> LimitState | None:
+    if isinstance(event, LimitState):
+        return replace(limit or event, concurrency=event.concurrency, per_second=event.per_second)
+    assert limit is not None
     match event:
         case Acquire(token, now, until, woken):
-            gate = gate.at(now)
+            limit = limit.at(now)
             return replace(
-                gate,
-                holders={**gate.holders, token: until},
-                expected=gate.expected[woken:],
-                next_start=max(gate.next_start, now) + 1 / gate.per_second
-                if gate.per_second
+                limit,
+                holders={**limit.holders, token: until},
+                expected=limit.expected[woken:],
+                next_start=max(limit.next_start, now) + 1 / limit.per_second
+                if limit.per_second
                 else 0,
             )
-        case Hold(token, until):
-            return replace(gate, holders={**gate.holders, token: until})
+        case RenewPermit(token, until):
+            return replace(limit, holders={**limit.holders, token: until})
         case Release(None):
-            return replace(gate, holders={}, expected=(), round=gate.round + 1)
+            return replace(limit, holders={}, expected=(), round=limit.round + 1)
         case Release(token):
-            return replace(gate, holders={t: u for t, u in gate.holders.items() if t != token})
+            return replace(limit, holders={t: u for t, u in limit.holders.items() if t != token})
+        case NoShow():
+            return replace(limit, expected=limit.expected[1:])
         case Queued(queued):
-            return replace(gate, queued=queued)
+            return replace(limit, queued=queued)
         case Woke(number, count, now, until):
-            gate = gate.at(now)
-            return replace(gate, expected=gate.expected + (until,) * count, round=number + 1)
+            limit = limit.at(now)
+            return replace(limit, expected=limit.expected + (until,) * count, round=number + 1)
 
 
-def pending(gate: Gate | None) -> Iterator[Action]:
-    if gate is None or not gate.queued:
+def pending(limit: LimitState | None) -> Iterator[Action]:
+    if limit is None or not limit.queued:
         return
-    taken = len(gate.holders) + len(gate.expected)
-    full = gate.concurrency is not None and taken >= gate.concurrency
-    booked = len(gate.expected) >= min(MAX_WOKEN, gate.per_second or MAX_WOKEN) / 2
+    taken = len(limit.holders) + len(limit.expected)
+    full = limit.concurrency is not None and taken >= limit.concurrency
+    booked = len(limit.expected) >= min(MAX_WOKEN, limit.per_second or MAX_WOKEN) / 2
     if full or booked:
         # A release or an arrival moves things on. If none comes, a lease runs out.
-        lapse = min([*gate.holders.values(), *gate.expected] if full else gate.expected)
-        yield Admit(f"lapse:{gate.round}", Transition.LIMITS, lapse, quiet=True)
+        lapse = min([*limit.holders.values(), *limit.expected] if full else limit.expected)
+        yield Admit(f"lapse:{limit.round}", Transition.LIMITS, lapse, quiet=True)
     else:
-        ahead = len(gate.expected) / gate.per_second if gate.per_second else 0
-        yield Admit(f"admit:{gate.round}", Transition.LIMITS, gate.next_start + ahead - HORIZON / 2)
+        ahead = len(limit.expected) / limit.per_second if limit.per_second else 0
+        yield Admit(
+            f"admit:{limit.round}", Transition.LIMITS, limit.next_start + ahead - HORIZON / 2
+        )
 
 
-MANAGER = ProcessManager[GateResult, Gate | None, GateResult, Action](None, ingest, evolve, pending)
+MANAGER = ProcessManager[LimitResult, LimitState | None, LimitResult, Action](
+    None, ingest, evolve, pending
+)

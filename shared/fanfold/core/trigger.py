@@ -122,7 +122,7 @@ def evolve(trigger: Trigger | None, event: TriggerEvent) -> Trigger | None:
         case Revive(queue):
             assert trigger.error
             assert trigger.ended_at
-            work = replace(trigger.work.set_back(trigger.error, trigger.ended_at), attempt=0)
+            work = replace(trigger.work.failed(trigger.error, trigger.ended_at), attempt=0)
             return replace(
                 trigger, queue=queue, work=work.released(), ended_at=None, error=None, buried=False
             )

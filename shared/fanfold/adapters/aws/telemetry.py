@@ -18,7 +18,7 @@ from fanfold.core.ids import Position, digest
 from fanfold.core.pages import Result, Results, Scope
 from fanfold.core.process.machine import State
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Tally
+from fanfold.core.tally.state import Tally
 from fanfold.core.trigger import Status, Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.store import keys
@@ -112,8 +112,8 @@ class Telemetry:
     def _range(self, engine: Engine, old: Tally, new: Tally) -> None:
         """The leaves of a range have no row, and count only if their tally takes their results."""
         self._annotate(new.tenant, new.run_id)
-        ended = new.ended & ~old.ended & ~new.solo & ~new.dropped
-        results, self._results = [r for r in self._results if ended >> r.place & 1], []
+        ended = new.ended - old.ended - new.solo - new.dropped
+        results, self._results = [r for r in self._results if r.place in ended], []
         if not results:
             return
         page = engine.page(keys.partition_of(new.tenant, new.parent_id, new.page))  # cached

@@ -1,7 +1,4 @@
-"""A parent's account of its children. It is kept by page, so it does not grow with their number.
-
-The parent lends slots to pages, and a page runs one range or one solo child in each.
-"""
+"""A parent's account of its children. It is kept by page, so it does not grow with their number."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,22 +6,10 @@ from typing import NamedTuple
 
 from fanfold.core.failures import Failure
 from fanfold.core.pages import PAGE_SIZE
+from fanfold.core.scheduling.slots import Loan, lend
 
-MAX_OPEN_PAGES = 1_000
 ERRORS_KEPT = 5
 _TROUBLE_BITS = 1_024
-
-
-class Loan(NamedTuple):
-    """An open page. `lent` only rises and `need` only falls, so their order does not matter."""
-
-    lent: int
-    need: int
-    failed: int = 0
-
-    @property
-    def held(self) -> int:
-        return min(self.lent, self.need)
 
 
 class Checkpoint(NamedTuple):
@@ -96,27 +81,11 @@ class Family:
         )
 
     def lending(self, max_concurrency: int | None, newest: Sequence[int] = ()) -> "Family":
-        """Lends every free slot, to the earliest pages first.
-
-        Only the sizes of the `newest` pages are known. Others are taken as full until they report.
-        """
-        slots = max_concurrency or self.share
-        loans = dict(self.open)
-        free = slots - sum(loan.held for loan in loans.values())
-        for page, loan in self.open.items():
-            if (more := min(free, loan.need - loan.lent)) > 0:
-                loans[page] = loan._replace(lent=loan.lent + more)
-                free -= more
-        page = self.next_page
-        while page < self.pages and len(loans) < MAX_OPEN_PAGES:
-            size = newest[page - self.pages] if self.pages - page <= len(newest) else PAGE_SIZE
-            # Topping a page up costs a message, so only the user's own limit is filled exactly.
-            if free < (1 if max_concurrency else min(size, max(1, slots // 2))):
-                break
-            loans[page] = Loan(min(free, size), size)
-            free -= loans[page].lent
-            page += 1
-        return replace(self, open=loans, next_page=page)
+        """Only the `newest` pages' sizes are known. Others are taken as full until they report."""
+        sizes = dict(enumerate(newest, self.pages - len(newest)))
+        unopened = ((n, sizes.get(n, PAGE_SIZE)) for n in range(self.next_page, self.pages))
+        loans = lend(self.open, unopened, max_concurrency or self.share, bool(max_concurrency))
+        return replace(self, open=loans, next_page=self.next_page + len(loans) - len(self.open))
 
     def reopened(self) -> "Family":
         """For a redrive: every page is counted afresh, unless every child succeeded."""
@@ -130,8 +99,3 @@ class Family:
             fence=self.fence,
             share=self.share,
         )
-
-
-def return_step(max_concurrency: int | None) -> int:
-    """How many spare slots make it worth a page's while to write to its parent."""
-    return max(1, max_concurrency // 20) if max_concurrency else PAGE_SIZE

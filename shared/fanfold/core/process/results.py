@@ -83,9 +83,16 @@ class Announced:
     epoch: int
 
 
-ProcessResult = (
-    Begin | WorkResult | TakeSplit | Report | PageCounted | Reshare | Stop | Requested | Announced
+@dataclass(frozen=True, slots=True)
+class Declined:
+    """The named limit knows that the process will not come for its permit."""
+
+
+# These are heard as they are. A `WorkResult` is first decided, into the `Work` that follows it.
+Change = (
+    Begin | TakeSplit | Report | PageCounted | Reshare | Stop | Requested | Announced | Declined
 )
+ProcessResult = Change | WorkResult
 
 
 @dataclass(slots=True, kw_only=True)
@@ -96,6 +103,10 @@ class LendPage(Action):
 
 
 class RequestWork(Action):
+    pass
+
+
+class DeclinePermit(Action):
     pass
 
 

@@ -13,6 +13,9 @@ from fanfold.core.process.results import (
     Announce,
     Announced,
     Begin,
+    Change,
+    Declined,
+    DeclinePermit,
     Expire,
     LendPage,
     PageCounted,
@@ -27,16 +30,14 @@ from fanfold.core.process.results import (
 from fanfold.core.process.state import AuditEntry, Process
 from fanfold.core.queues import Transition
 
-ProcessEvent = (
-    Begin | Work | TakeSplit | Report | PageCounted | Reshare | Stop | Requested | Announced
-)
+ProcessEvent = Change | Work
 
 _FAILURE_EVENTS = {
     "executor": Event.FAILED,
     "splitter": Event.SPLIT_FAILED,
     "aggregator": Event.AGGREGATION_FAILED,
 }
-_DEEDS_KEPT = 10
+_AUDIT_ENTRIES_KEPT = 10
 
 
 def reportable(process: Process) -> list[Event]:
@@ -70,6 +71,8 @@ def ingest(result: ProcessResult, process: Process | None) -> list[ProcessEvent]
             counts = turn > process.requested
         case Announced(epoch):
             counts = any(ending.epoch == epoch for ending in process.endings)
+        case Declined():
+            counts = process.stopped and process.work.woken
     return [result] if counts else []
 
 
@@ -134,15 +137,17 @@ def evolve(process: Process | None, event: ProcessEvent) -> Process | None:
                 _fail(process, failure),
                 stopped=True,
                 cancelled=failure is None or failure.code is Code.CANCELLED,
-                work=process.work.released(),
+                work=replace(process.work.released(), woken=process.work.woken),
             )
-            return _move(_signed(process, "cancel", actor, now), Event.STOP, now)
+            return _move(_audited(process, "cancel", actor, now), Event.STOP, now)
         case Requested(turn):
             return replace(process, requested=turn)
         case Announced(epoch):
             earlier = tuple(ending for ending in process.earlier if ending.epoch != epoch)
             unannounced = process.unannounced and epoch != process.epoch
             return replace(process, earlier=earlier, unannounced=unannounced)
+        case Declined():
+            return replace(process, work=replace(process.work, woken=False))
 
 
 def pending(process: Process | None) -> Iterator[Action]:
@@ -150,6 +155,8 @@ def pending(process: Process | None) -> Iterator[Action]:
         return
     for ending in process.endings:
         yield Announce(f"announce:{ending.epoch}", Transition.COMPLETIONS, epoch=ending.epoch)
+    if process.stopped and process.work.woken:
+        yield DeclinePermit(f"decline:{process.work.turn}", Transition.LIMITS)
     if process.state.ended:
         return
     work, terms, epoch = process.work, process.terms, process.epoch
@@ -184,7 +191,7 @@ def _reported(process: Process, report: Report) -> Process:
     if report.event in (Event.STATUS, Event.SPLIT_PART):
         return process
     process = replace(process, output=report.output, work=process.work.released(), percent=0)
-    return _signed(_fail(process, report.failure), report.event, report.actor, report.now)
+    return _audited(_fail(process, report.failure), report.event, report.actor, report.now)
 
 
 def _fail(process: Process, failure: Failure | None) -> Process:
@@ -193,10 +200,12 @@ def _fail(process: Process, failure: Failure | None) -> Process:
     return replace(process, error=failure.at(process.public_id, process.type))
 
 
-def _signed(process: Process, what: str, actor: str | None, now: float) -> Process:
+def _audited(process: Process, what: str, actor: str | None, now: float) -> Process:
     if actor is None:
         return process
-    return replace(process, deeds=(*process.deeds, AuditEntry(what, actor, now))[-_DEEDS_KEPT:])
+    return replace(
+        process, deeds=(*process.deeds, AuditEntry(what, actor, now))[-_AUDIT_ENTRIES_KEPT:]
+    )
 
 
 def _lend(process: Process, newest: tuple[int, ...] = ()) -> Process:
@@ -219,7 +228,7 @@ def _reopened(process: Process, begin: Begin) -> Process:
         unannounced=False,
         earlier=process.endings,
     )
-    return _signed(_lend(process), "redrive", begin.actor, begin.now)
+    return _audited(_lend(process), "redrive", begin.actor, begin.now)
 
 
 def _move(process: Process, event: Event, now: float) -> Process:

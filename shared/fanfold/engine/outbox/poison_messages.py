@@ -5,7 +5,7 @@ from contextlib import suppress
 from fanfold.core.failures import Code, Failure
 from fanfold.core.process.state import Process
 from fanfold.core.refusals import Conflict, NotFound
-from fanfold.core.tally import Tally
+from fanfold.core.tally.state import Tally
 from fanfold.core.trigger import Revive, Status, Trigger
 from fanfold.engine.crontabs import firings
 from fanfold.engine.engine import Engine

@@ -9,11 +9,19 @@ from fanfold.core.failures import Failure
 from fanfold.core.instance import Send
 from fanfold.core.limit import Admit
 from fanfold.core.manager import Action
-from fanfold.core.process.results import Announce, Expire, LendPage, RequestWork, Stop
+from fanfold.core.process.results import (
+    Announce,
+    DeclinePermit,
+    Expire,
+    LendPage,
+    RequestWork,
+    Stop,
+)
 from fanfold.core.process.rules import is_redriven
 from fanfold.core.process.state import Process
 from fanfold.core.queues import is_pool_queue
-from fanfold.core.tally import ReportPage, RunRange, StartChild, StopChildren, Tally
+from fanfold.core.tally.results import ReportPage, RunRange, StartChild, StopChildren
+from fanfold.core.tally.state import Tally
 from fanfold.core.trigger import BuryTrigger, Trigger
 from fanfold.engine.crontabs import rows, schedules
 from fanfold.engine.engine import Engine
@@ -108,6 +116,7 @@ ROUTES: dict[Kind[Any], dict[type[Action], Route]] = {
         ),
         RequestWork: Route(lambda t: external_work.request(t.engine, t.stored), _fail_process),
         Expire: Route(lambda t: lifecycle.expire(t.engine, t.stored), _fail_process),
+        DeclinePermit: Route(lambda t: limits.decline(t.engine, t.stored)),
         Announce: Route(lambda t: completions.announce(t.engine, t.stored, t.action.epoch)),
     },
     TALLY: {
@@ -124,7 +133,7 @@ ROUTES: dict[Kind[Any], dict[type[Action], Route]] = {
         BuryTrigger: Route(lambda t: endings.bury(t.engine, t.stored, t.action.turn)),
     },
     INSTANCE: {Send: Route(lambda t: actions.send(t.engine, t.stored, t.action.id))},
-    limits.GATE: {Admit: Route(lambda t: limits.admit(t.engine, t.stored))},
+    limits.LIMIT: {Admit: Route(lambda t: limits.admit(t.engine, t.stored))},
     rows.CRONTAB: {Attempt: Route(lambda t: schedules.sync(t.engine, t.stored, t.action.turn))},
 }
 

@@ -11,7 +11,8 @@ from fanfold.core.manager import Action
 from fanfold.core.process.results import LendPage
 from fanfold.core.process.rules import is_redriven
 from fanfold.core.process.state import Process
-from fanfold.core.tally import BreakRange, RunRange, StartChild, Tally, places_of
+from fanfold.core.tally.results import BreakRange, RunRange, StartChild
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.outbox.routes import kind_of
@@ -144,7 +145,7 @@ def _page_visits(engine: Engine, stored: Stored[Tally]) -> Iterator[Visit]:
     tally = stored.state
     solos = solos_of(engine, stored.key.partition) if tally.started else {}
     begun, endings = set(), []
-    for place in places_of(tally.started):
+    for place in tally.started:
         child = solos.get(place)
         if child is None or is_redriven(child.state, tally.epoch):
             continue

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from fanfold.core.places import Places
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Tally, mask_of, places_of
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.queries import tree
 from fanfold.engine.runs.lookup import find
@@ -92,24 +93,23 @@ class _Survey:
             return "succeeded"
         return "cancelled" if self._parent.stopped else "waiting"
 
-    def _places(self, tally: Tally) -> dict[str, int]:
-        everyone, failed = (1 << tally.size) - 1, mask_of(tally.failed)
-        succeeded = tally.ended & ~tally.dropped & ~failed
+    def _places(self, tally: Tally) -> dict[str, Places]:
+        everyone, succeeded = Places.span(tally.size), tally.succeeded
         if tally.epoch < self._parent.epoch:
-            return {"succeeded": succeeded, self._default(tally.page): everyone & ~succeeded}
+            return {"succeeded": succeeded, self._default(tally.page): everyone - succeeded}
         return {
             "succeeded": succeeded,
-            "failed": failed,
+            "failed": Places.of(tally.failed),
             "cancelled": tally.dropped,
             "waiting": tally.waiting,
-            "running": everyone & ~tally.ended & ~tally.waiting,
+            "running": everyone - tally.ended - tally.waiting,
         }
 
     def singles(self, page: int) -> list[Bucket]:
         states = dict.fromkeys(range(self._sizes[page]), self._default(page))
         if tally := self._tallies.get(page):
             for state, places in self._places(tally).items():
-                states.update(dict.fromkeys(places_of(places), state))
+                states.update(dict.fromkeys(places, state))
         return [_bucket([page], place, {state: 1}, True) for place, state in states.items()]
 
     def bucket(self, group: range) -> Bucket:
@@ -122,7 +122,7 @@ class _Survey:
             scale = len(doubtful) / len(read) if page in read else 1
             if tally := self._tallies.get(page):
                 for state, places in self._places(tally).items():
-                    counts[state] += scale * places.bit_count()
+                    counts[state] += scale * len(places)
             else:
                 counts[self._default(page)] += scale * self.size_of(page)
         whole = {state: round(count) for state, count in counts.items()}

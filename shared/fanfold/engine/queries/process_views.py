@@ -6,7 +6,7 @@ from itertools import islice
 from fanfold.core.attempts import Work
 from fanfold.core.failures import Failure
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Tally
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs.events import route_of
 from fanfold.engine.store import keys

@@ -9,7 +9,7 @@ from fanfold.core.process.machine import State
 from fanfold.core.process.results import Begin, Stop
 from fanfold.core.process.state import Process
 from fanfold.core.refusals import Conflict, Invalid
-from fanfold.core.tally import Withdraw
+from fanfold.core.tally.results import Withdraw
 from fanfold.core.trigger import checked_headers
 from fanfold.engine.engine import Engine
 from fanfold.engine.inputs.submissions import check_args
@@ -67,7 +67,7 @@ def cancel(engine: Engine, tenant: str, process_id: str, actor: str | None = Non
         stored = lifecycle.apply(engine, stored, stop)
     elif parent and position and not process.state.ended:
         tally = pages.lend(engine, parent, position.page, Withdraw(position.place))
-        if tally.state.solo >> position.place & 1:
+        if position.place in tally.state.solo:
             key, begin = pages.begin(engine, tally, position.place)
             stored = lifecycle.apply(engine, key, begin, stop, absent=True)
         else:

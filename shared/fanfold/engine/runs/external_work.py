@@ -5,7 +5,7 @@ from fanfold.core.ids import idempotency_key
 from fanfold.core.manifest import WORK_REQUESTED
 from fanfold.core.process.results import Requested
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Tally
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import events, lifecycle, pages
 from fanfold.engine.store.kinds import PROCESS

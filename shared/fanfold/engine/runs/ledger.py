@@ -8,7 +8,7 @@ from fanfold.core.pages import PAGE_SIZE, Result
 from fanfold.core.process.family import ERRORS_KEPT
 from fanfold.core.process.machine import State
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Tally
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.store import keys
 from fanfold.engine.store.errors import Unreadable
@@ -47,19 +47,13 @@ class Ledger:
                 ran = RESULTS.decode(row).state
                 self._results.update((each.place, (each, ran.started_at)) for each in ran.results)
 
-    def succeeded(self, place: int) -> bool:
-        tally = self.tally
-        if tally is None or place in tally.failed:
-            return False
-        return bool((tally.ended & ~tally.dropped) >> place & 1)
-
     def outputs(self) -> list[str]:
         """Of the children that succeeded, in order. One that is missing is an error."""
         tally = self._ended_tally()
         outputs = []
-        for place in filter(self.succeeded, range(tally.size)):
+        for place in tally.succeeded:
             output: str | Failure | None = None
-            if not tally.solo >> place & 1:
+            if place not in tally.solo:
                 output = self._results[place][0].outcome if place in self._results else None
             elif place in self.solos and self.solos[place].state is State.PROCESSED:
                 output = self.solos[place].output
@@ -86,7 +80,7 @@ class Ledger:
     def child(self, parent: Process, place: int) -> Process:
         child = self._child(parent.terms.snapshot, parent.epoch, place)
         tally = self.tally
-        dropped = tally and tally.epoch == parent.epoch and tally.dropped >> place & 1
+        dropped = tally and tally.epoch == parent.epoch and place in tally.dropped
         number = self._engine.page(self._partition).number
         unborn = parent.stopped and number not in parent.family.open and place not in self.solos
         if child.cancelled and parent.stopped and number >= parent.family.next_page:
@@ -102,7 +96,7 @@ class Ledger:
         page = self._engine.page(self._partition)
         seed = self._engine.catalog.snapshot(snapshot).child(page, place, epoch)
         tally = self.tally
-        if not tally or not (tally.ended & ~tally.dropped) >> place & 1:
+        if not tally or place not in tally.ended - tally.dropped:
             return seed
         if place not in self._results or (place in tally.failed and tally.epoch < epoch):
             return seed

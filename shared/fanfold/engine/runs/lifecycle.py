@@ -1,5 +1,6 @@
 """Creates, changes and stops a process, and tells its page's tally when it has ended."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from fanfold.core.failures import Code, Failure
@@ -8,8 +9,10 @@ from fanfold.core.pages import Scope
 from fanfold.core.process.machine import State
 from fanfold.core.process.results import Begin, Stop
 from fanfold.core.process.state import Process
+from fanfold.core.scheduling import batching, slots
 from fanfold.core.snapshot import Snapshot
-from fanfold.core.tally import ChildEnded
+from fanfold.core.tally.results import ChildEnded
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs.ledger import solos_of
 from fanfold.engine.store import keys
@@ -27,25 +30,27 @@ def apply(
     return stored
 
 
-def settle(engine: Engine, stored: Stored[Process], *, unhurried: bool = False) -> None:
-    """Writes the tally directly, which saves a message. If that is lost, its sweep finds out.
+def settle(
+    engine: Engine, stored: Stored[Process], *, batched: bool = False
+) -> Stored[Tally] | None:
+    """Writes an ending to its tally, which saves a message. If that is lost, a sweep finds out.
 
-    A hundred leaves that end together would fight over their tally. So in a wide run an
-    `unhurried` one leaves the write to the last of its neighbours, who finds it by reading after
-    its own ending is saved.
+    A hundred leaves that end together would fight over their tally. So in a wide run a `batched`
+    one leaves the write to the last of its neighbours, who finds it by reading after its own
+    ending is saved.
     """
     ending = ending_of(stored.state)
     tally = engine.shell.load(TALLY, keys.tally(stored.key.partition)) if ending else None
     if ending is None or tally is None:
-        return
-    endings = [ending]
-    if neighbours := tally.state.neighbours(ending.place):
+        return None
+    endings, neighbours = [ending], list(batching.neighbours(ending.place, tally.state.started))
+    if neighbours and tally.state.batches_endings:
         found = solos_of(engine, stored.key.partition, neighbours[0], neighbours[-1])
         rows = (found[place].state for place in neighbours if place in found)
         endings += filter(None, map(ending_of, rows))
-        if unhurried and len(endings) <= len(neighbours):
-            return
-    engine.shell.apply(TALLY, tally, *endings)
+        if batched and len(endings) <= len(neighbours):
+            return None
+    return engine.shell.apply(TALLY, tally, *endings)
 
 
 def ending_of(process: Process) -> ChildEnded | None:
@@ -56,26 +61,27 @@ def ending_of(process: Process) -> ChildEnded | None:
     return ChildEnded(position.place, process.epoch, errors)
 
 
-def share_of(engine: Engine, process: Process) -> int:
-    """The slots that a process may lend: its parent's, divided among the siblings under way.
+def share_of(engine: Engine, process: Process, new_children: int = 0) -> int:
+    """The slots that a process may lend now."""
+    wanted = process.family.size - process.family.ended + new_children
+    return slots.share(_ancestors(engine, process), wanted, engine.settings.run_slots)
 
-    So a run queues about `run_slots` messages at any depth, and the last sibling gets them all.
-    """
-    position = position_of(process.id)
-    if position is None or process.parent_id is None:
-        return engine.settings.run_slots
+
+def _ancestors(engine: Engine, process: Process) -> Iterator[slots.Ancestor]:
     tenant = process.scope.tenant
-    parent_key = keys.process(tenant, process.parent_id)
-    tally_key = keys.tally(keys.partition_at(tenant, position))
-    rows = engine.ports.rows.get_many([parent_key, tally_key])
-    parent = engine.shell.open(PROCESS, rows.get(parent_key))
-    tally = engine.shell.open(TALLY, rows.get(tally_key))
-    if parent is None or tally is None:
-        return 1
-    family = parent.state.family
-    siblings = min(tally.state.lent, tally.state.need)
-    siblings += sum(loan.held for page, loan in family.open.items() if page != position.page)
-    return max(1, family.share // max(1, siblings))
+    while process.parent_id and (position := position_of(process.id)):
+        parent_key = keys.process(tenant, process.parent_id)
+        tally_key = keys.tally(keys.partition_at(tenant, position))
+        rows = engine.ports.rows.get_many([parent_key, tally_key])
+        parent = engine.shell.open(PROCESS, rows.get(parent_key))
+        tally = engine.shell.open(TALLY, rows.get(tally_key))
+        if parent is None or tally is None:
+            yield slots.Ancestor(share=1, under_way=1)  # the run has expired
+            return
+        process = parent.state
+        # The tally knows better than the parent how many of its own children have ended.
+        others = (loan.held for page, loan in process.family.open.items() if page != position.page)
+        yield slots.Ancestor(process.family.share, tally.state.held + sum(others))
 
 
 def new_scope(engine: Engine, tenant: str, new_id: str, **inherited: Any) -> Scope:

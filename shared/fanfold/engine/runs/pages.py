@@ -6,10 +6,14 @@ from contextlib import suppress
 
 from fanfold.core.failures import Failure
 from fanfold.core.pages import PAGE_SIZE
-from fanfold.core.process.family import ERRORS_KEPT, Count, Loan, return_step
+from fanfold.core.places import Places
+from fanfold.core.process.family import ERRORS_KEPT, Count
 from fanfold.core.process.results import Begin, PageCounted, Reshare, Stop
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Acknowledged, Lane, Lend, Tally, places_of
+from fanfold.core.scheduling.ranges import needs_row
+from fanfold.core.scheduling.slots import Loan, return_step
+from fanfold.core.tally.results import Acknowledged, Lend
+from fanfold.core.tally.state import Lane, Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import lifecycle
 from fanfold.engine.runs.ledger import Ledger, solos_of
@@ -28,16 +32,18 @@ def lend(engine: Engine, parent: Process, number: int, *results: object) -> Stor
     partition = keys.partition_of(scope.tenant, parent.id, number)
     entries = engine.page(partition).entries
     snapshot = engine.catalog.snapshot(terms.snapshot)
-    by_type: defaultdict[tuple[str, bool | None], int] = defaultdict(int)
+    by_type: defaultdict[tuple[str, bool | None], list[int]] = defaultdict(list)
     for place, entry in enumerate(entries):
-        by_type[entry.type, entry.leaf] |= 1 << place
-    lanes, solo = [], 0
-    for (process_type, leaf), places in by_type.items():
-        child = snapshot.terms_of(process_type)
-        lanes.append(Lane(child.queue, places))
-        # A range keeps no row from which to wait, announce or split.
-        if child.external or child.limit or child.heard or not snapshot.is_leaf(process_type, leaf):
-            solo |= places
+        by_type[entry.type, entry.leaf].append(place)
+    lanes, solo, splits = [], Places(), False
+    for (process_type, override), places in by_type.items():
+        child, leaf = snapshot.terms_of(process_type), snapshot.is_leaf(process_type, override)
+        lanes.append(Lane(child.queue, Places.of(places)))
+        splits = splits or not leaf
+        if needs_row(
+            leaf=leaf, external=child.external, limited=bool(child.limit), heard=child.heard
+        ):
+            solo |= lanes[-1].places
     loan = parent.family.open.get(number, Loan(0, PAGE_SIZE))
     offer = Tally(
         tenant=scope.tenant,
@@ -50,6 +56,7 @@ def lend(engine: Engine, parent: Process, number: int, *results: object) -> Stor
         lanes=tuple(lanes),
         epoch=parent.epoch,
         solo=solo,
+        splits=splits,
         lent=loan.lent,
         step=return_step(terms.max_concurrency),
         reports_failures=terms.max_failures is not None,
@@ -117,7 +124,7 @@ def stop_children(engine: Engine, stored: Stored[Tally]) -> None:
     tally = stored.state
     solos = solos_of(engine, stored.key.partition)
     endings = []
-    for place in places_of(tally.started):
+    for place in tally.started:
         key, born = begin(engine, stored, place)
         stop = Stop(tally.epoch, born.now)
         child = engine.shell.apply(PROCESS, solos.get(place, key), born, stop, absent=True)
@@ -153,5 +160,5 @@ def _count(engine: Engine, stored: Stored[Tally], with_errors: bool) -> Count:
     errors: tuple[Failure, ...] = ()
     if with_errors and num_errors and tally.need == 0:
         errors = Ledger(engine, stored.key.partition).first_errors()
-    failed = len(tally.failed) + tally.dropped.bit_count()
+    failed = len(tally.failed) + len(tally.dropped)
     return Count(tally.page, tally.size, tally.need, failed, num_errors, errors)

@@ -17,7 +17,7 @@ from fanfold.engine.runs.lookup import ALIAS, Alias, alias_key, find
 from fanfold.engine.runs.split import PageWriter
 from fanfold.engine.store import keys
 from fanfold.engine.store.errors import Contended
-from fanfold.engine.store.kinds import PROCESS, TALLY
+from fanfold.engine.store.kinds import PROCESS
 from fanfold.engine.store.ports import Key
 from fanfold.engine.store.shell import Kind, Labels, Stored
 from fanfold.models.requests import SubProcess, WorkerReport
@@ -74,7 +74,7 @@ def _started(engine: Engine, tenant: str, process_id: str) -> Stored[Process]:
     position = position_of(process.id)
     if stored is None and parent and position and position.page in parent.family.open:
         tally = pages.lend(engine, parent, position.page)
-        if not tally.state.closed and tally.state.started >> position.place & 1:
+        if not tally.state.closed and position.place in tally.state.started:
             stored = external_work.start(engine, tally, position.place)
     if stored is None:
         why = "was cancelled" if process.cancelled else "waits for a slot (max_concurrency)"
@@ -214,8 +214,6 @@ def _reserve(engine: Engine, parent: Process, alias: str, page: int, place: int)
 
 def _count(engine: Engine, stored: Stored[Process]) -> None:
     """Tells the parent at once, so that a caller who ends the last child can report for it next."""
-    lifecycle.settle(engine, stored)
-    if lifecycle.ending_of(stored.state):
-        tally = engine.shell.load(TALLY, keys.tally(stored.key.partition))
-        if tally and tally.state.report > tally.state.acknowledged:
-            pages.report(engine, tally)
+    tally = lifecycle.settle(engine, stored)
+    if tally and tally.state.report > tally.state.acknowledged:
+        pages.report(engine, tally)

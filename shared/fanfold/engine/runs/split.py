@@ -86,7 +86,8 @@ class PageWriter:
 
     def take(self, checkpoint: Checkpoint | None = None) -> NewPages:
         """The pages written since the last take."""
-        share = lifecycle.share_of(self._engine, self._parent)
+        added = self._children - self._parent.family.size
+        share = lifecycle.share_of(self._engine, self._parent, added)
         writer = self._parent.family.writer
         pages = NewPages(writer, self._first, tuple(self.sizes), share, checkpoint)
         self._first, self.sizes = self.position[0], []

@@ -1,11 +1,12 @@
 """The kinds of row that make up a run."""
 
-from fanfold.core import tally
 from fanfold.core.ids import digest
 from fanfold.core.pages import Page, Results
 from fanfold.core.process import rules
 from fanfold.core.process.state import Process
 from fanfold.core.snapshot import Snapshot
+from fanfold.core.tally import rules as tally_rules
+from fanfold.core.tally.state import Tally
 from fanfold.engine.store.indexes import entry
 from fanfold.engine.store.ports import Index, Key
 from fanfold.engine.store.shell import Kind, Labels
@@ -30,7 +31,7 @@ def _process_labels(process: Process) -> Labels:
 
 
 PROCESS = Kind("process", Process, _process_labels, rules.MANAGER)
-TALLY = Kind("tally", tally.Tally, lambda t: Labels(t.tenant, t.run_id, t.expires), tally.MANAGER)
+TALLY = Kind("tally", Tally, lambda t: Labels(t.tenant, t.run_id, t.expires), tally_rules.MANAGER)
 PAGE = Kind("page", Page, lambda page: Labels(expires=page.scope.expires))
 RESULTS = Kind("results", Results, lambda results: Labels(expires=results.expires))
 SNAPSHOT = Kind("snapshot", Snapshot, lambda _: Labels())

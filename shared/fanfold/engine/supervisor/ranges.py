@@ -1,9 +1,4 @@
-"""Watches a range of sibling leaves.
-
-Quick leaves end inside it and share one row of results. A leaf that is slow, crashes or needs a
-retry is promoted to a row of its own, and the leaves after it are handed back to the tally, in
-pieces sized by the pace so far. So quick leaves are cheap, and slow ones run side by side.
-"""
+"""Watches a range of sibling leaves, and carries out the policy in `core.scheduling.ranges`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,9 +7,12 @@ from typing import Any
 from fanfold.core.attempts import Claim
 from fanfold.core.failures import Failure
 from fanfold.core.ids import Position, digest
-from fanfold.core.pages import PAGE_BYTES, PAGE_SIZE, Result, Results
+from fanfold.core.pages import PAGE_BYTES, Result, Results
+from fanfold.core.places import NOWHERE, Places
 from fanfold.core.refusals import TooLarge
-from fanfold.core.tally import BreakRange, ClaimRange, RangeEnded, Tally, mask_of, places_of
+from fanfold.core.scheduling import ranges as policy
+from fanfold.core.tally.results import BreakRange, ClaimRange, RangeEnded
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import pages
 from fanfold.engine.store import keys
@@ -35,10 +33,6 @@ from fanfold.engine.supervisor.protocol import (
 )
 from fanfold.engine.supervisor.worker import Worker, call_for, predecessor_of, stored_output
 
-PIECE = 1.0  # seconds of work in a range, once the pace is known
-_PROBE = 0.3  # how long a range of unknown pace may start leaves
-_OVERRUN = 0.3  # how long its last leaf may then take before it is promoted
-
 
 def run(engine: Engine, stored: Stored[Tally], number: int, runner: Runner | None) -> None:
     if runner and not stored.state.ranges[number].token:
@@ -51,7 +45,7 @@ def fail(engine: Engine, stored: Stored[Tally], number: int, failure: Failure) -
     """Ends each leaf of a range with `failure`, unless the range is running after all."""
     if claimed := _claim(engine, stored, number):
         stored, claim = claimed
-        places = places_of(stored.state.ranges[number].places)
+        places = stored.state.ranges[number].places
         _end(engine, stored, number, claim, [Result(place, 0, 0, failure) for place in places])
 
 
@@ -71,14 +65,14 @@ def _end(
     number: int,
     claim: Claim,
     results: list[Result],
-    promoted: int = 0,
+    promoted: Places = NOWHERE,
     pace: int = 0,
 ) -> None:
     for part, some in enumerate(_rows_of(results)):
         row = Results(expires=stored.state.expires, started_at=claim.now, results=some)
         engine.shell.create(RESULTS, keys.results(stored.key.partition, number, part), row)
-    failed = mask_of(each.place for each in results if isinstance(each.outcome, Failure))
-    succeeded = mask_of(each.place for each in results) & ~failed
+    failed = Places.of(each.place for each in results if isinstance(each.outcome, Failure))
+    succeeded = Places.of(each.place for each in results) - failed
     # With other ranges about, the tally has probably changed, and a read costs less than a miss.
     at = stored if len(stored.state.ranges) == 1 and not stored.state.started else stored.key
     engine.shell.apply(
@@ -101,32 +95,31 @@ class RangeWatcher:
         self._stored = stored
         self._claim = claim
         self._number = number
-        self._places = places_of(stored.state.ranges[number].places)
-        prefix = Position(digest(stored.state.parent_id), stored.state.page, 0).id[:-1]
-        self._unended = {f"{prefix}{place}": place for place in self._places}  # by id, in order
+        tally = stored.state
+        places = tally.ranges[number].places
+        prefix = Position(digest(tally.parent_id), tally.page, 0).id[:-1]
+        self._unended = {f"{prefix}{place}": place for place in places}  # by id, in order
         self._results: list[Result] = []
+        self._durations: list[float] = []
         self._paused = False
         self._progress: Progress | None = None
         self._promoted: Worker | None = None
-        self._cutting = self._stopped = False
-        self._first = pages.begin(engine, stored, self._places[0])[1].seed
-        self._started = self._latest = engine.clock.now()  # the latter, of the running leaf
-        timeout = self._first.terms.policy.timeout
-        span = min(1.5 * PIECE if stored.state.pace else _PROBE, timeout / 2)
-        self._start_by = self._started + span
-        self._cut_at = self._start_by + min(_OVERRUN, timeout / 2)
+        self._stopped = False
+        self._first = pages.begin(engine, stored, min(places))[1].seed
+        # A range does not renew its lease.
+        timeout = min(self._first.terms.policy.timeout, engine.settings.lease / 2)
+        self._window = policy.window(tally.pace, timeout, tally.need, tally.doubtful)
 
     def run(self, runner: Runner) -> None:
-        tally = self._stored.state
-        entries = self._engine.page(self._stored.key.partition).entries
-        items = [
-            Item(item, entries[place].input, entries[place].alias)
-            for item, place in self._unended.items()
-        ]
-        stops = {"start_by": self._start_by, "stops_at_failure": tally.reports_failures}
-        call = call_for(self._engine, self._first, "executor", 1, items, **stops)
         try:
-            death = runner.run(call, self)
+            death = self._call(runner)
+            interrupted = death or self._promoted or self._stopped
+            if (
+                not interrupted
+                and self._unended
+                and policy.tries_again(self._durations, self._window)
+            ):
+                death = self._call(runner)
             if death and self._promoted is None and self._running:
                 self._promote()
             result = self._promoted.result(death) if self._promoted else None
@@ -139,6 +132,21 @@ class RangeWatcher:
             self._promoted.finish(result)
         else:
             self._hand_back()
+
+    def _call(self, runner: Runner) -> str | None:
+        """Runs the leaves that have not ended, for one window."""
+        entries = self._engine.page(self._stored.key.partition).entries
+        items = [
+            Item(item, entries[place].input, entries[place].alias)
+            for item, place in self._unended.items()
+        ]
+        self._started = self._latest = self._engine.clock.now()  # the latter, of the running leaf
+        self._start_by, self._cutting = self._started + self._window.start_by, False
+        stops = {
+            "start_by": self._start_by,
+            "stops_at_failure": self._stored.state.reports_failures,
+        }
+        return runner.run(call_for(self._engine, self._first, "executor", 1, items, **stops), self)
 
     def tell(self, signal: Signal) -> None:
         if isinstance(signal, Outcome) and signal.item != next(iter(self._unended), None):
@@ -175,9 +183,12 @@ class RangeWatcher:
     def tick(self) -> float | None:
         if self._promoted:
             return self._promoted.tick()
-        left = self._cut_at - self._engine.clock.now()
+        window, elapsed = self._window, self._engine.clock.now() - self._started
+        left = window.promote_at - elapsed
+        if left <= 0 and not self._results:
+            left = window.promote_first_at - elapsed
         if left > 0 or not self._running:
-            return left if left > 0 else _OVERRUN
+            return left if left > 0 else policy.OVERRUN_SECONDS
         if not self._cutting:
             self._cutting = True  # first hear all that was told in time
             return 0.0
@@ -186,13 +197,14 @@ class RangeWatcher:
     @property
     def _running(self) -> bool:
         """Whether the worker went on to another leaf after the last that it ended."""
-        in_time = not self._results or self._latest < self._start_by
+        in_time = self._latest < self._start_by
         return bool(self._unended) and in_time and not self._stopped
 
     def _record(self, item: str, outcome: str | Failure, at: float) -> None:
         origin = self._claim.now
         started, ended = int((self._latest - origin) * 1000), int((at - origin) * 1000)
         self._results.append(Result(self._unended.pop(item), started, ended, outcome))
+        self._durations.append(at - self._latest)
         self._latest, self._progress, self._paused = at, None, False
 
     def _promote(self) -> Worker:
@@ -202,20 +214,17 @@ class RangeWatcher:
         claim = replace(new_claim(engine, None), now=round(self._latest, 3))
         process = PROCESS.fold(None, begin, claim)
         assert process is not None
-        # The row comes first: the tally then asks for a start, which must find the lease taken.
+        # The row comes first: the tally sends no start for a leaf that was promoted.
         worker = Worker(engine, engine.shell.create(PROCESS, key, process), claim)
-        self._hand_back(promoted=1 << place)
+        self._durations.append(engine.clock.now() - self._latest)
+        self._hand_back(promoted=Places.of([place]))
         if self._progress:
             worker.tell(self._progress)
         worker.tell(Paused(self._paused))
         self._promoted = worker
         return worker
 
-    def _hand_back(self, promoted: int = 0) -> None:
-        done, pace = len(self._results), 0
-        if done + bool(promoted) < len(self._places):
-            until = self._engine.clock.now() if promoted else self._latest
-            each = max(until - self._started, 1e-3) / (done + bool(promoted))
-            # Few leaves say little: where the first one fails, the rest probably need rows too.
-            pace = max(1, min(int(PIECE / each), 8 * done, PAGE_SIZE))
+    def _hand_back(self, promoted: Places = NOWHERE) -> None:
+        unstarted = len(self._unended) > len(promoted)
+        pace = policy.measured_pace(self._durations, self._stored.state.need) if unstarted else 0
         _end(self._engine, self._stored, self._number, self._claim, self._results, promoted, pace)

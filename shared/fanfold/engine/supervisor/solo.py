@@ -2,7 +2,7 @@
 
 from fanfold.core.process.results import TakeSplit
 from fanfold.core.process.state import Process
-from fanfold.core.tally import Tally
+from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import lifecycle, limits, pages
 from fanfold.engine.store.ports import Key
@@ -27,17 +27,17 @@ def start(engine: Engine, tally: Stored[Tally], place: int, runner: Runner) -> N
 def attempt(engine: Engine, stored: Stored[Process], turn: int, runner: Runner) -> None:
     runner.prepare()
     limit = stored.state.terms.limit
-    slot = limits.enter(engine, stored, limit) if limit else None
-    if limit and slot is None:
+    permit = limits.enter(engine, stored, limit) if limit else None
+    if limit and permit is None:
         return
     try:
         if worker := _claim(engine, stored, turn):
-            if slot:
-                worker.on_renewal = slot.renew
+            if permit:
+                worker.on_renewal = permit.renew
             worker.run(runner, worker.call())
     finally:
-        if slot:
-            slot.release()
+        if permit:
+            permit.release()
 
 
 def _claim(

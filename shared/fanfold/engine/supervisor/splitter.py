@@ -11,6 +11,7 @@ from fanfold.core.process.family import Checkpoint
 from fanfold.core.process.machine import Event
 from fanfold.core.process.results import Report
 from fanfold.core.process.state import Process
+from fanfold.core.scheduling import batching
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs.split import PageWriter
 from fanfold.engine.store.shell import Stored
@@ -21,10 +22,6 @@ from fanfold.engine.supervisor.lease import Refused
 from fanfold.engine.supervisor.protocol import Call, Checkpointed, Question, Runner, Signal, Yielded
 from fanfold.engine.supervisor.worker import Worker
 
-# Children wait this long for company. Each short page lengthens the wait, to keep pages few.
-_LINGER = 0.25
-_MAX_LINGER = 10.0
-_PAGES_PER_WRITE = 20  # to the parent
 _SPLITTING = (Yielded, Checkpointed)
 
 
@@ -44,7 +41,7 @@ class Splitter(Worker):
         self._stopping = False
         self._checkpoints: deque[Checkpoint] = deque()
         self._childless: Checkpoint | None = None
-        self._linger = _LINGER
+        self._linger = batching.LINGER
         self._buffered_at = 0.0
         self._save_at: float | None = None
 
@@ -88,7 +85,7 @@ class Splitter(Worker):
         if self._save_at is not None and now >= self._save_at and self.held and not self.outcome:
             if self._writer.buffer and now >= self._buffered_at + self._linger:
                 self._writer.flush()
-                self._linger = min(self._linger + _LINGER, _MAX_LINGER)
+                self._linger = batching.longer_linger(self._linger)
             self._save_pages()
         wait = super().tick()
         if wait is None or self._save_at is None or not self.held or self.outcome:
@@ -143,7 +140,7 @@ class Splitter(Worker):
         if not self._writer.buffer:
             self._buffered_at = self.engine.clock.now()
         self._writer.add(entry)
-        if len(self._writer.sizes) >= _PAGES_PER_WRITE:
+        if len(self._writer.sizes) >= batching.PAGES_PER_WRITE:
             self._save_pages()
 
     def _next_counted(self) -> Entry | None:

@@ -9,7 +9,7 @@ from fanfold.core.process.machine import Event
 from fanfold.core.process.results import Report
 from fanfold.core.process.state import Process
 from fanfold.engine.engine import Engine
-from fanfold.engine.runs import lifecycle
+from fanfold.engine.runs import lifecycle, pages
 from fanfold.engine.runs.ledger import Ledger
 from fanfold.engine.store import keys
 from fanfold.engine.store.kinds import PROCESS
@@ -113,4 +113,8 @@ class Worker(Lease[Process]):
     def finish(self, result: object) -> None:
         super().finish(result)
         process = self.stored.state
-        lifecycle.settle(self.engine, self.stored, unhurried=process.leaf and not process.error)
+        tally = lifecycle.settle(
+            self.engine, self.stored, batched=process.leaf and not process.error
+        )
+        if tally and process.leaf and tally.state.need == 0:
+            pages.report(self.engine, tally)  # the page's last leaf saves the run a message's delay

@@ -1,0 +1,1 @@
+"""Scheduling policy: what runs in `ranges` or gets a row, who gets `slots`, and `batching`."""

@@ -1,0 +1,1 @@
+"""Which children of one page wait, run and have ended. It is laid out as `process` is."""
