@@ -113,12 +113,9 @@ class RangeWatcher:
     def run(self, runner: Runner) -> None:
         try:
             death = self._call(runner)
-            interrupted = death or self._promoted or self._stopped
-            if (
-                not interrupted
-                and self._unended
-                and policy.tries_again(self._durations, self._window)
-            ):
+            carries_on = self._unended and not (death or self._promoted or self._stopped)
+            if carries_on and policy.tries_again(self._durations, self._window):
+                runner.prepare()
                 death = self._call(runner)
             if death and self._promoted is None and self._running:
                 self._promote()
@@ -197,7 +194,7 @@ class RangeWatcher:
     @property
     def _running(self) -> bool:
         """Whether the worker went on to another leaf after the last that it ended."""
-        in_time = self._latest < self._start_by
+        in_time = self._latest == self._started or self._latest < self._start_by
         return bool(self._unended) and in_time and not self._stopped
 
     def _record(self, item: str, outcome: str | Failure, at: float) -> None:
