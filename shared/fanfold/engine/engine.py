@@ -28,6 +28,7 @@ class Engine:
         self.catalog = Catalog(ports, manifest, self.settings, self.shell)
         self.dead_letters = DeadLetters(self.shell, ports.clock, self.settings)
         self.backlogs: dict[str, tuple[float, float]] = {}  # queue: when it was asked, and its age
+        self.slow_types: set[str] = set()  # as leaves have shown here, until a range is quick
         self.page = lru_cache(maxsize=128)(self._page)
         self.type_of = lru_cache(maxsize=128)(self._type_of)
 

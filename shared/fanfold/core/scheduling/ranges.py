@@ -16,7 +16,10 @@ MIN_RANGE = 3  # a smaller one costs more than its leaves would with rows
 RANGE_SECONDS = 1.0  # of work in a range, once the pace is known
 PROBE_SECONDS = 0.3  # how long a range of unknown pace may start leaves
 OVERRUN_SECONDS = 0.3  # how long its last leaf may then take before it is promoted
-WARM_UP_SECONDS = 2.0  # how long its first may take, since that may load a model
+# Its first leaf may be loading a model. The more rows are at stake, the longer that is waited for:
+# 1.5 s with a few dozen leaves, and 4 s with 100.
+_MIN_WARM_UP_SECONDS = 1.5
+_WARM_UP_SECONDS_A_LEAF = 0.04
 _FEW = 8  # rows for fewer leaves cost too little to be worth waiting for a second opinion
 _GROWTH = 8  # how many times longer than its run of good leaves a doubtful page's ranges may be
 
@@ -43,13 +46,22 @@ def range_size(pace: int, page_size: int, waiting: int, slots: int) -> int:
     return size if size >= MIN_RANGE else 1
 
 
-def window(pace: int, timeout: float, unended: int, doubtful: bool) -> Window:
+def is_slow(seconds: float) -> bool:
+    """Whether leaves of this duration are too slow to share a range."""
+    return seconds * MIN_RANGE > RANGE_SECONDS
+
+
+def expects_quick(unended: int, seen_slow: bool) -> bool:
+    """Whether to take one slow leaf for an exception, which costs time if the others are slow."""
+    return unended >= _FEW and not seen_slow
+
+
+def window(pace: int, timeout: float, unended: int, patient: bool) -> Window:
     """No leaf passes its `timeout` in a range, because only a row can time one out."""
     start_by = min(1.5 * RANGE_SECONDS if pace else PROBE_SECONDS, timeout / 2)
     promote_at = start_by + min(OVERRUN_SECONDS, timeout / 2)
-    patient = unended >= _FEW and not doubtful
-    warm_up = min(WARM_UP_SECONDS, timeout) if patient else 0
-    return Window(start_by, promote_at, max(promote_at, warm_up))
+    warm_up = max(_MIN_WARM_UP_SECONDS, _WARM_UP_SECONDS_A_LEAF * unended) if patient else 0
+    return Window(start_by, promote_at, max(promote_at, min(warm_up, timeout)))
 
 
 def tries_again(durations: Sequence[float], window: Window) -> bool:
@@ -58,9 +70,9 @@ def tries_again(durations: Sequence[float], window: Window) -> bool:
     return allowed_for and len(durations) == 1 and durations[0] >= window.start_by
 
 
-def measured_pace(durations: Sequence[float], unended: int) -> int:
-    """Leaves to a range, or 0 if these do not show it. The slowest may be an exception."""
-    typical = sorted(durations)[:-1] if unended >= _FEW else durations
+def measured_pace(durations: Sequence[float], but_slowest: bool) -> int:
+    """Leaves to a range, or 0 if these do not show it."""
+    typical = sorted(durations)[:-1] if but_slowest else durations
     if not typical:
         return 0
     each = max(sum(typical) / len(typical), RANGE_SECONDS / PAGE_SIZE)

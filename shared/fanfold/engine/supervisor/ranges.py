@@ -108,7 +108,9 @@ class RangeWatcher:
         self._first = pages.begin(engine, stored, min(places))[1].seed
         # A range does not renew its lease.
         timeout = min(self._first.terms.policy.timeout, engine.settings.lease / 2)
-        self._window = policy.window(tally.pace, timeout, tally.need, tally.doubtful)
+        self._hopeful = policy.expects_quick(tally.need, self._first.type in engine.slow_types)
+        patient = self._hopeful and not tally.doubtful
+        self._window = policy.window(tally.pace, timeout, tally.need, patient)
 
     def run(self, runner: Runner) -> None:
         try:
@@ -222,6 +224,9 @@ class RangeWatcher:
         return worker
 
     def _hand_back(self, promoted: Places = NOWHERE) -> None:
-        unstarted = len(self._unended) > len(promoted)
-        pace = policy.measured_pace(self._durations, self._stored.state.need) if unstarted else 0
+        pace = policy.measured_pace(self._durations, but_slowest=self._hopeful)
+        if pace >= policy.MIN_RANGE:
+            self._engine.slow_types.discard(self._first.type)
+        if len(self._unended) == len(promoted):
+            pace = 0  # it has nothing to hand back, so the page's pace was good enough
         _end(self._engine, self._stored, self._number, self._claim, self._results, promoted, pace)

@@ -2,6 +2,7 @@
 
 from fanfold.core.process.results import TakeSplit
 from fanfold.core.process.state import Process
+from fanfold.core.scheduling.ranges import is_slow
 from fanfold.core.tally.state import Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import lifecycle, limits, pages
@@ -22,6 +23,8 @@ def start(engine: Engine, tally: Stored[Tally], place: int, runner: Runner) -> N
     runner.prepare()
     if worker := _claim(engine, key, None, begin):
         worker.run(runner, worker.call())
+        if begin.seed.leaf and is_slow(engine.clock.now() - worker.stored.state.work.since):
+            engine.slow_types.add(begin.seed.type)
 
 
 def attempt(engine: Engine, stored: Stored[Process], turn: int, runner: Runner) -> None:
