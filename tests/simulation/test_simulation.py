@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from fanfold.adapters.aws.items import row_of
+from fanfold.adapters.aws.rows import DynamoRows
 from fanfold.core import attempts
 from fanfold.core.limit import LimitState
 from fanfold.core.process import family, rules
@@ -10,12 +12,13 @@ from fanfold.core.tally.results import ChildEnded
 from fanfold.engine.outbox import sweeper
 from fanfold.engine.runs import completions, limits
 from fanfold.engine.store import kinds
-from fanfold.engine.supervisor.splitter import Splitter
-from tests.simulation import cloud
+from fanfold.engine.store.ports import Key
+from fanfold.engine.supervisor.earlier_children import EarlierChildren
+from fanfold_functions import sweeper as sweeper_lambda
 from tests.simulation.checks import Checker, simulate
-from tests.simulation.faults import Faults
-from tests.simulation.kernel import Violation
 from tests.simulation.trees import TENANTS, World
+from tests.virtual_aws.faults import Faults
+from tests.virtual_aws.kernel import Violation
 
 SEEDS = 300
 
@@ -31,7 +34,7 @@ def test_no_seed_breaks_a_promise(first):
 
 def test_a_seed_replays_exactly():
     first, second = (simulate(7).cloud for _ in range(2))
-    assert first.kernel.time == second.kernel.time
+    assert (first.kernel.time, first.bill) == (second.kernel.time, second.bill)
     assert first.table.partitions == second.table.partitions
 
 
@@ -68,7 +71,7 @@ def no_epoch_check(patch):
 
 
 def no_sweeper(patch):
-    patch.setattr(cloud, "sweep", lambda engine, seconds: None)
+    patch.setattr(sweeper_lambda, "sweep", lambda engine, seconds: None)
 
 
 def pages_count_again(patch):
@@ -87,12 +90,19 @@ def pages_count_again(patch):
 
 
 def splitters_start_afresh(patch):
-    patch.setattr(Splitter, "_next_counted", lambda self: None)
+    patch.setattr(EarlierChildren, "next", lambda self: None)
 
 
 def successor_ids_are_drawn(patch):
     drawn = iter(range(10**9))
     patch.setattr(completions, "successor_id", lambda *_: f"run_{next(drawn):020x}")
+
+
+def queries_stop_at_their_first_page(patch):
+    def first_page(rows, limit, **request):
+        return rows._clients.dynamodb.query(TableName=rows._table, Limit=limit, **request)["Items"]
+
+    patch.setattr(DynamoRows, "_items", first_page)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +114,7 @@ def successor_ids_are_drawn(patch):
         pages_count_again,
         splitters_start_afresh,
         successor_ids_are_drawn,
+        queries_stop_at_their_first_page,
     ],
 )
 def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, monkeypatch):
@@ -116,8 +127,19 @@ def test_a_deliberate_break_is_caught_by_a_seed_that_otherwise_passes(sabotage, 
         hunt()
 
 
+def test_a_step_that_reads_a_row_of_another_tenant_is_caught(monkeypatch):
+    def pry(engine, *_):
+        engine.ports.rows.get(Key("green#run", "run"))
+
+    monkeypatch.setattr(completions, "announce", pry)
+    with pytest.raises(Violation, match="touched green"):
+        simulate(0)
+
+
 def test_a_limit_that_admits_everyone_is_caught(monkeypatch):
-    monkeypatch.setattr(LimitState, "at", lambda gate, now: replace(gate, holders={}, expected=()))
+    monkeypatch.setattr(
+        LimitState, "at", lambda limit, now: replace(limit, holders={}, expected=())
+    )
     with pytest.raises(Violation, match="named limit"):
         test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(0)
 
@@ -135,9 +157,9 @@ def test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(seed):
             world.submit(tenant, {**root, "kids": kids, "breaks_at": None})
         checker.settle_and_heal()
 
-        [row] = world.cloud.table.partitions["_system#limit#scarce"].values()
-        gate = limits.LIMIT.decode(row).state.at(world.kernel.time + 120)
-        assert (world.peaks["limited"], gate.room(world.kernel.time), gate.queued) == (
+        [(item, _)] = world.cloud.table.partitions["_system#limit#scarce"].values()
+        limit = limits.LIMIT.decode(row_of(item)).state.at(world.kernel.time + 120)
+        assert (world.peaks["limited"], limit.room(world.kernel.time), limit.queued) == (
             20,
             20,
             False,
