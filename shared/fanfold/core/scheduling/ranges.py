@@ -17,7 +17,7 @@ RANGE_SECONDS = 1.0  # of work in a range, once the pace is known
 PROBE_SECONDS = 0.3  # how long a range of unknown pace may start leaves
 OVERRUN_SECONDS = 0.3  # how long its last leaf may then take before it is promoted
 # Its first leaf may be loading a model. The more rows are at stake, the longer that is waited for:
-# 1.5 s with a few dozen leaves, and 4 s with 100.
+# 1.5 s on a page of a few dozen, and 4 s on a full one.
 _MIN_WARM_UP_SECONDS = 1.5
 _WARM_UP_SECONDS_A_LEAF = 0.04
 _FEW = 8  # rows for fewer leaves cost too little to be worth waiting for a second opinion
@@ -56,11 +56,11 @@ def expects_quick(unended: int, seen_slow: bool) -> bool:
     return unended >= _FEW and not seen_slow
 
 
-def window(pace: int, timeout: float, unended: int, patient: bool) -> Window:
+def window(pace: int, timeout: float, page_size: int, patient: bool) -> Window:
     """No leaf passes its `timeout` in a range, because only a row can time one out."""
     start_by = min(1.5 * RANGE_SECONDS if pace else PROBE_SECONDS, timeout / 2)
     promote_at = start_by + min(OVERRUN_SECONDS, timeout / 2)
-    warm_up = max(_MIN_WARM_UP_SECONDS, _WARM_UP_SECONDS_A_LEAF * unended) if patient else 0
+    warm_up = max(_MIN_WARM_UP_SECONDS, _WARM_UP_SECONDS_A_LEAF * page_size) if patient else 0
     return Window(start_by, promote_at, max(promote_at, min(warm_up, timeout)))
 
 

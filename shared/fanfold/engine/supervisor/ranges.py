@@ -110,7 +110,7 @@ class RangeWatcher:
         timeout = min(self._first.terms.policy.timeout, engine.settings.lease / 2)
         self._hopeful = policy.expects_quick(tally.need, self._first.type in engine.slow_types)
         patient = self._hopeful and not tally.doubtful
-        self._window = policy.window(tally.pace, timeout, tally.need, patient)
+        self._window = policy.window(tally.pace, timeout, tally.size, patient)
 
     def run(self, runner: Runner) -> None:
         try:
