@@ -28,7 +28,7 @@ def test_only_a_plain_leaf_goes_without_a_row(reason):
 
 @pytest.mark.parametrize(
     ("pace", "waiting", "lent", "size"),
-    [(0, 100, 5, 100), (30, 90, 100, 30), (30, 40, 5, 8), (30, 10, 5, 1), (2, 90, 100, 1)],
+    [(0, 100, 5, 100), (30, 90, 100, 30), (30, 90, 5, 18), (30, 90, 80, 15), (2, 90, 100, 1)],
 )
 def test_a_range_holds_a_second_of_work_or_its_part_of_what_is_left(pace, waiting, lent, size):
     assert ranges.range_size(pace, 100, waiting, lent) == size
@@ -48,6 +48,13 @@ def test_a_range_holds_a_second_of_work_or_its_part_of_what_is_left(pace, waitin
 )
 def test_the_pace_is_that_of_the_typical_leaves(durations, but_slowest, pace):
     assert ranges.measured_pace(durations, but_slowest) == pace
+
+
+@pytest.mark.parametrize(
+    ("pace", "ended", "then"), [(0, 0, 1), (100, 0, 8), (8, 0, 1), (100, 3, 24), (5, 3, 5)]
+)
+def test_a_second_promotion_shortens_the_ranges(pace, ended, then):
+    assert ranges.doubtful_pace(pace, ended) == then
 
 
 def test_one_slow_leaf_is_an_exception_only_among_many_that_may_be_quick():

@@ -36,6 +36,10 @@ def test_a_warm_up_or_an_odd_first_leaf_at_most_doubles_the_writes(tree):
     assert writes(tree) <= 2 * writes(Node((tree.leaves, usual)))
 
 
+def test_quick_leaves_get_no_rows_because_their_page_is_a_few_slots_short():
+    assert run_tree(Node((100, Leaf(0.02)), max_concurrency=80)).trace.writes["process"] == 0
+
+
 def test_later_pages_of_slow_leaves_do_not_wait_for_a_warm_up():
     run = run_tree(Node((600, Leaf(10)), max_concurrency=50))
     assert run.seconds <= 1.25 * run.busy_seconds / 50

@@ -41,8 +41,9 @@ def range_size(pace: int, page_size: int, waiting: int, slots: int) -> int:
     """How many leaves the next range may take. With 1, the next leaf gets a row instead."""
     size = pace or page_size
     if pace and slots < page_size:
-        # Scarce slots get shrinking ranges, so that they all finish at about the same time.
-        size = min(size, ceil(waiting / slots))
+        # Scarce slots get shrinking ranges, so that they all finish at about the same time. Below
+        # half a second, that would gain less than a message takes.
+        size = min(pace, max(ceil(waiting / slots), ceil(pace / 2)))
     return size if size >= MIN_RANGE else 1
 
 
@@ -83,6 +84,7 @@ def doubtful_pace(pace: int, ended: int) -> int:
     """For a page whose last two ranges each promoted a leaf, the second after it `ended` so many.
 
     One promotion may be chance. After two, the rest probably need rows too, and a long range would
-    find them one at a time.
+    find them one at a time. A page that has shown itself quick gets short ranges before rows.
     """
-    return max(1, min(pace or PAGE_SIZE, _GROWTH * ended))
+    shortest = _GROWTH if pace > _GROWTH else 1
+    return max(shortest, min(pace or PAGE_SIZE, _GROWTH * ended))

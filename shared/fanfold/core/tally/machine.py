@@ -11,8 +11,8 @@ Stage = Enum("Stage", "WAITING QUEUED RUNNING WAITING_SOLO STARTED SUCCEEDED FAI
 TABLE: dict[Stage, dict[str, tuple[Stage, ...]]] = {
     Stage.WAITING: {
         "free slot": (Stage.QUEUED, Stage.STARTED),
-        "Withdraw": (Stage.WAITING_SOLO,),
         "closed": (Stage.DROPPED,),
+        **dict.fromkeys(("Withdraw", "redrive"), (Stage.WAITING_SOLO,)),
     },
     Stage.QUEUED: {
         "ClaimRange": (Stage.RUNNING,),
