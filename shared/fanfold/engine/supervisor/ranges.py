@@ -104,7 +104,8 @@ class RangeWatcher:
         self._paused = False
         self._progress: Progress | None = None
         self._promoted: Worker | None = None
-        self._stopped = False
+        self._cutting = self._stopped = False
+        self._started = self._start_by = self._latest = 0.0  # the last, of the running leaf
         self._first = pages.begin(engine, stored, min(places))[1].seed
         # A range does not renew its lease.
         timeout = min(self._first.terms.policy.timeout, engine.settings.lease / 2)
@@ -139,13 +140,11 @@ class RangeWatcher:
             Item(item, entries[place].input, entries[place].alias)
             for item, place in self._unended.items()
         ]
-        self._started = self._latest = self._engine.clock.now()  # the latter, of the running leaf
+        self._started = self._latest = self._engine.clock.now()
         self._start_by, self._cutting = self._started + self._window.start_by, False
-        stops = {
-            "start_by": self._start_by,
-            "stops_at_failure": self._stored.state.reports_failures,
-        }
-        return runner.run(call_for(self._engine, self._first, "executor", 1, items, **stops), self)
+        stops = self._stored.state.reports_failures
+        call = call_for(self._engine, self._first, "executor", 1, items, start_by=self._start_by)
+        return runner.run(replace(call, stops_at_failure=stops), self)
 
     def tell(self, signal: Signal) -> None:
         if isinstance(signal, Outcome) and signal.item != next(iter(self._unended), None):
