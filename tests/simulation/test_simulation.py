@@ -4,10 +4,11 @@ import pytest
 
 from fanfold.adapters.aws.items import row_of
 from fanfold.adapters.aws.rows import DynamoRows
-from fanfold.core import attempts, tally
-from fanfold.core.limit import Gate
+from fanfold.core import attempts
+from fanfold.core.limit import LimitState
 from fanfold.core.process import family, rules
 from fanfold.core.process.results import PageCounted
+from fanfold.core.tally.results import ChildEnded
 from fanfold.engine.outbox import sweeper
 from fanfold.engine.runs import completions, limits
 from fanfold.engine.store import kinds
@@ -56,7 +57,7 @@ def claim_despite_own_token(claim):
 def no_epoch_check(patch):
     def blind(ingest):
         def decide(result, state):
-            if state and isinstance(result, tally.ChildEnded | PageCounted):
+            if state and isinstance(result, ChildEnded | PageCounted):
                 result = replace(result, epoch=state.epoch)
             return ingest(result, state)
 
@@ -136,7 +137,9 @@ def test_a_step_that_reads_a_row_of_another_tenant_is_caught(monkeypatch):
 
 
 def test_a_limit_that_admits_everyone_is_caught(monkeypatch):
-    monkeypatch.setattr(Gate, "at", lambda gate, now: replace(gate, holders={}, expected=()))
+    monkeypatch.setattr(
+        LimitState, "at", lambda limit, now: replace(limit, holders={}, expected=())
+    )
     with pytest.raises(Violation, match="named limit"):
         test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(0)
 
@@ -155,8 +158,8 @@ def test_a_named_limit_of_20_holds_across_50_runs_and_leaks_no_slot(seed):
         checker.settle_and_heal()
 
         [(item, _)] = world.cloud.table.partitions["_system#limit#scarce"].values()
-        gate = limits.GATE.decode(row_of(item)).state.at(world.kernel.time + 120)
-        assert (world.peaks["limited"], gate.room(world.kernel.time), gate.queued) == (
+        limit = limits.LIMIT.decode(row_of(item)).state.at(world.kernel.time + 120)
+        assert (world.peaks["limited"], limit.room(world.kernel.time), limit.queued) == (
             20,
             20,
             False,

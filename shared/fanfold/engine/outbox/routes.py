@@ -9,11 +9,19 @@ from fanfold.core.failures import Failure
 from fanfold.core.instance import Send
 from fanfold.core.limit import Admit
 from fanfold.core.manager import Action
-from fanfold.core.process.results import Announce, Expire, LendPage, RequestWork, Stop
+from fanfold.core.process.results import (
+    Announce,
+    DeclinePermit,
+    Expire,
+    LendPage,
+    RequestWork,
+    Stop,
+)
 from fanfold.core.process.rules import is_redriven
 from fanfold.core.process.state import Process
 from fanfold.core.queues import is_pool_queue
-from fanfold.core.tally import ReportPage, RunRange, StartChild, StopChildren, Tally
+from fanfold.core.tally.results import ReportPage, RunRange, StartChild, StopChildren
+from fanfold.core.tally.state import Tally
 from fanfold.core.trigger import BuryTrigger, Trigger
 from fanfold.engine.crontabs import schedules
 from fanfold.engine.crontabs.rows import CRONTAB
@@ -129,6 +137,7 @@ _route(
 )
 _route(PROCESS, RequestWork, lambda p: external_work.request(p.engine, p.stored), _fail_process)
 _route(PROCESS, Expire, lambda p: lifecycle.expire(p.engine, p.stored), _fail_process)
+_route(PROCESS, DeclinePermit, lambda p: limits.decline(p.engine, p.stored))
 _route(PROCESS, Announce, lambda p: completions.announce(p.engine, p.stored, p.action.epoch))
 _route(
     TALLY, RunRange, lambda p: ranges.run(p.engine, p.stored, p.action.number, p.pool), _fail_range
@@ -139,7 +148,7 @@ _route(TALLY, ReportPage, lambda p: pages.report(p.engine, p.stored), _abandon_p
 _route(TRIGGER, Attempt, _deliver_trigger, _fail_trigger)
 _route(TRIGGER, BuryTrigger, lambda p: endings.bury(p.engine, p.stored, p.action.turn))
 _route(INSTANCE, Send, lambda p: actions.send(p.engine, p.stored, p.action.id))
-_route(limits.GATE, Admit, lambda p: limits.admit(p.engine, p.stored))
+_route(limits.LIMIT, Admit, lambda p: limits.admit(p.engine, p.stored))
 _route(CRONTAB, Attempt, lambda p: schedules.sync(p.engine, p.stored, p.action.turn))
 
 
