@@ -5,7 +5,13 @@ from hypothesis import settings
 
 from tests.credentials import shut_out_aws
 
-LONG = ("test_deployment.py", "test_installed.py", "test_resume.py", "test_scale.py")
+LONG = (
+    "test_deployment.py",
+    "test_installed.py",
+    "test_resume.py",
+    "test_scale.py",
+    "test_work_under_way.py",
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

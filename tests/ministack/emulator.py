@@ -11,6 +11,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import boto3
 import urllib3
@@ -23,6 +24,8 @@ ACCOUNT = "000000000000"
 REGION = "us-east-1"
 KEY = "test"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+MEMORY = Path("/dev/shm")
+ROOM_FOR_BUNDLES = 6 * 1024**3
 
 
 def eventually(probe, what, seconds=180):
@@ -34,9 +37,28 @@ def eventually(probe, what, seconds=180):
     return answer
 
 
+def _memory_can_hold_bundles():
+    if not MEMORY.is_dir():
+        return False
+    mount = os.statvfs(MEMORY)
+    return mount.f_bavail * mount.f_frsize > ROOM_FOR_BUNDLES and not mount.f_flag & os.ST_NOEXEC
+
+
 @contextmanager
 def ministack(folder):
     """Enforces each Lambda's role, which ministack does only over TLS."""
+    # It unpacks a bundle for each instance of a Lambda, and answers nobody while an update
+    # deletes them. On some disks that takes 10 s each.
+    parent = MEMORY if _memory_can_hold_bundles() else folder
+    with (
+        TemporaryDirectory(prefix="ministack-", dir=parent, ignore_cleanup_errors=True) as scratch,
+        _started(folder, Path(scratch)) as emulator,
+    ):
+        yield emulator
+
+
+@contextmanager
+def _started(folder, scratch):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
@@ -44,7 +66,7 @@ def ministack(folder):
     environment = {
         "PATH": PATH,
         "HOME": str(folder),
-        "TMPDIR": str(folder),
+        "TMPDIR": str(scratch),
         "GATEWAY_PORT": str(port),
         "BIND_HOST": "127.0.0.1",
         "MINISTACK_HOST": "127.0.0.1",
@@ -64,7 +86,7 @@ def ministack(folder):
             stderr=log,
             start_new_session=True,
         )
-    emulator = Ministack(folder, port)
+    emulator = Ministack(folder, scratch, port)
 
     def listening():
         assert server.poll() is None, emulator.log()
@@ -83,6 +105,7 @@ def ministack(folder):
 @dataclass
 class Ministack:
     folder: Path
+    scratch: Path
     port: int
 
     @property
@@ -91,7 +114,7 @@ class Ministack:
 
     @property
     def certificate(self):
-        return str(self.folder / "ministack-tls" / "server.crt")
+        return str(self.scratch / "ministack-tls" / "server.crt")
 
     def log(self):
         return (self.folder / "ministack.log").read_text()[-20_000:]
@@ -122,11 +145,11 @@ class Ministack:
         session = boto3.Session(KEY, KEY, region_name=REGION)
         return session.client(service, endpoint_url=self.endpoint, verify=self.certificate)
 
-    def cdk(self, *arguments, cwd=ROOT):
+    def cdk(self, *arguments, cwd=ROOT, variables=None):
         done = subprocess.run(
             [ROOT / "node_modules" / ".bin" / "cdk", *arguments, "--no-notices"],
             cwd=cwd,
-            env=self.environment(),
+            env=self.environment() | (variables or {}),
             capture_output=True,
             text=True,
         )
@@ -136,7 +159,7 @@ class Ministack:
         # Away from cdk.json, or it would synthesize the app first.
         self.cdk("bootstrap", f"aws://{ACCOUNT}/{REGION}", cwd=self.folder)
 
-    def deploy(self, app=None, *, env="emulator", cwd=ROOT):
+    def deploy(self, app=None, *, env="emulator", cwd=ROOT, variables=None):
         """Deploys the CDK app in `cwd`. A second call updates the stack."""
         outputs = self.folder / "outputs.json"
         self.cdk(
@@ -147,6 +170,7 @@ class Ministack:
             *("--output", self.folder / "cdk.out"),
             *("--outputs-file", outputs),
             cwd=cwd,
+            variables=variables,
         )
         ((stack, values),) = json.loads(outputs.read_text()).items()
         self._respell_grants()
@@ -189,9 +213,10 @@ class Deployed:
         api = self.outputs["ApiUrl"].partition("://")[2].partition(".")[0]
         return f"{self.emulator.endpoint}/_aws/execute-api/{api}/$default"
 
-    def request(self, method, path, body=None, *, signed=True):
+    def request(self, method, path, body=None, *, headers=None, signed=True):
         data = None if body is None else json.dumps(body)
-        request = AWSRequest(method, self.url + path, {"content-type": "application/json"}, data)
+        headers = {"content-type": "application/json", **(headers or {})}
+        request = AWSRequest(method, self.url + path, headers, data)
         if signed:
             SigV4Auth(Credentials(KEY, KEY), "execute-api", REGION).add_auth(request)
         with urllib3.PoolManager(ca_certs=self.emulator.certificate) as http:
