@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import time
+from datetime import UTC, datetime
 
 import urllib3
 
@@ -32,6 +33,11 @@ class Home:
         self.folder = folder
         self.notes = Notes(folder)
         copy_app(folder)
+
+    def upgrade(self):
+        self._replace_code()
+        self.upgraded_at = datetime.now(UTC)
+        self.notes.let_today_finish()
 
     def as_tenant(self, tenant):
         other = copy.copy(self)
@@ -91,9 +97,8 @@ class Database(Home):
         self._shell.environment = environment
         self._server = self._shell.dev(APP, "--db", "state.db", "--workers", WORKERS)
 
-    def upgrade(self):
+    def _replace_code(self):
         self._server.stop(signal.SIGKILL)
-        self.notes.let_today_finish()
         self._serve(self._today)
 
     def request(self, method, path, body, headers):
@@ -118,11 +123,10 @@ class Stack(Home):
         self._deployed = self._emulator.deploy(APP, cwd=self.folder, variables=variables)
         self._sweeper = self._deployed.resource("Lambda::Function", "Sweeper")
 
-    def upgrade(self):
+    def _replace_code(self):
         url = self._deployed.url
         self._deploy(ROOT, {})
         assert self._deployed.url == url
-        self.notes.let_today_finish()
 
     def request(self, method, path, body, headers):
         return self._deployed.request(method, path, body, headers=headers)

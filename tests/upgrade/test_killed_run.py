@@ -33,7 +33,7 @@ def killed_run(release, notes, fanfold):
         with Shell(fanfold.folder, environment=fanfold.environment | release.variables) as released:
             running = released.spawn("run", APP, "job", "--args", job, "--workers", 3, *options)
             id = running.says(r"run_\w+")
-            for number in RUNNING, SPLIT_STOPS_AT - 1:
+            for number in FAILING, RUNNING, SPLIT_STOPS_AT - 1:
                 eventually(lambda name=f"job {number}": notes.released(name), f"leaf {number}")
             running.stop(signal.SIGKILL)
         notes.let_today_finish()

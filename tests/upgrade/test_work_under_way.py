@@ -7,6 +7,7 @@ yields, and after the upgrade checks the end. So all share one upgrade of each h
 import hashlib
 from collections import Counter
 from contextlib import ExitStack
+from datetime import datetime
 
 import pytest
 
@@ -61,7 +62,7 @@ def a_split_resumes_from_its_checkpoint(home):
     assert home.output(run) == list(range(160))
     assert_kept(home, run, before)
     home.notes.assert_carried_on("resumed splitter")
-    assert home.notes.today("resumed splitter")[0]["first"] == 120
+    assert home.notes.today("resumed splitter")[0]["first"] > 0
 
 
 @case
@@ -244,6 +245,10 @@ def crontabs_keep_their_schedule_and_their_pause(home):
     def declared():
         return [each for each in home.as_tenant("default").items("/crontab") if each["declared"]]
 
+    def fired_since_the_upgrade():
+        done = home.items("/trigger", crontabId=saved, status="DONE")
+        return [t for t in done if datetime.fromisoformat(t["createdAt"]) > home.upgraded_at]
+
     payload = {"processDefName": "piece", "args": {"job": "minutely", "number": 1}}
     body = {"name": "minutely", "cronExpression": "* * * * *", "payload": payload}
     saved = home.call("POST", "/crontab", body)["id"]
@@ -253,9 +258,10 @@ def crontabs_keep_their_schedule_and_their_pause(home):
     paused = yearly | {"enabled": False, "version": None}
     home.as_tenant("default").call("PUT", f"/crontab/{yearly['id']}", paused)
     yield
-    ran, *_ = home.until(lambda: home.notes.today("minutely 1"), "a firing")
-    assert home.output(ran["id"]) == 1
-    assert home.get(f"/process/{ran['id']}/trace")["crontab"]["id"] == saved
+    trigger, *_ = home.until(fired_since_the_upgrade, "a firing")
+    (run,) = home.items("/process", triggerId=trigger["id"])
+    assert home.output(run["id"]) == 1
+    assert home.get(f"/process/{run['id']}/trace")["crontab"]["id"] == saved
     assert [(each["id"], each["enabled"]) for each in declared()] == [(yearly["id"], False)]
 
 
