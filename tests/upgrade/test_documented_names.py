@@ -53,10 +53,13 @@ def documented(release):
     def is_shown(word):
         return "/" in word or set(re.findall(r"[\w-]+", word)) <= shown
 
-    return {
-        kind: {name for name in names if all(map(is_shown, name))}
-        for kind, names in offered(release.variables).items()
-    }
+    def is_documented(name):
+        *owners, last = name
+        # The docs may show a method without ever naming its class.
+        return is_shown(last) and all(each[0].isupper() or is_shown(each) for each in owners)
+
+    released = offered(release.variables)
+    return {kind: set(filter(is_documented, names)) for kind, names in released.items()}
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
