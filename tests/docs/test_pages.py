@@ -30,8 +30,9 @@ def test_the_index_lists_every_page():
     assert set(PAGES) - listed <= {INDEX, ROOT / "README.md"}
 
 
-def test_the_diagram_is_current():
-    assert diagram.PAGE.read_text() == diagram.current(), "Run `make docs`."
+@pytest.mark.parametrize("page", diagram.DIAGRAMS, ids=name_of)
+def test_the_diagram_is_current(page):
+    assert page.read_text() == diagram.current(page), "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", reference.GENERATORS, ids=name_of)

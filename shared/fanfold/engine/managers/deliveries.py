@@ -7,7 +7,7 @@ from fanfold.core import instance as rules
 from fanfold.core.attempts import Claim, Defer
 from fanfold.core.instance import Cause, Decided, Instance, Proposal
 from fanfold.core.manifest import ManagerTask
-from fanfold.core.trigger import TRIGGER_HEADER, Trigger
+from fanfold.core.trigger import TRIGGER_HEADER, Delivered, Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.managers import actions, rows
 from fanfold.engine.managers.rows import INSTANCE
@@ -63,7 +63,7 @@ class _Subscribing(Delivery):
             self._produced.append(signal)
         super().tell(signal)
 
-    def succeeded(self, output: str) -> object:
+    def succeeded(self, output: str) -> Delivered | Defer:
         trigger = self.stored.state
         # If another attempt saved its result first, that one counts.
         for manager, result in self._produced if self.held else ():
@@ -119,7 +119,7 @@ class _Deciding(Delivery):
             self._overtaken += not self._done
         super().tell(signal)
 
-    def succeeded(self, output: str) -> object:
+    def succeeded(self, output: str) -> Delivered | Defer:
         if self._done:
             return super().succeeded(output)
         # Losing a race uses no attempt. Each time, the losers spread over twice as long.

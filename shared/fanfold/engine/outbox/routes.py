@@ -61,7 +61,7 @@ class Pending(Generic[S, A]):
 
 
 class Route(NamedTuple):
-    kind: Kind[Any]
+    kind: Kind[Any, Any]
     perform: Callable[[Pending[Any, Any]], object]
     # With none, nothing waits for the action: it stays pending, and the sweeper keeps trying.
     give_up: Callable[[Pending[Any, Any], Failure], object] | None
@@ -152,7 +152,7 @@ _route(limits.LIMIT, Admit, lambda p: limits.admit(p.engine, p.stored))
 _route(CRONTAB, Attempt, lambda p: schedules.sync(p.engine, p.stored, p.action.turn))
 
 
-def kind_of(row: Row) -> Kind[Any]:
+def kind_of(row: Row) -> Kind[Any, Any]:
     for route in ROUTES.values():
         if route.kind.name == row.kind:
             return route.kind

@@ -28,7 +28,7 @@ from fanfold.engine.store.shell import Kind, Stored
 _log = logging.getLogger(__name__)
 
 # A row that the sweeper reaches, and the actions for which it answers.
-Visit = tuple[Kind[Any], Stored[Any], list[Action]]
+Visit = tuple[Kind[Any, Any], Stored[Any], list[Action]]
 
 
 def sweep(engine: Engine, seconds: float) -> int:
@@ -98,7 +98,7 @@ def _due(rows: Rows, before: str, limit: int) -> list[Key]:
     return [key for _, key in sorted(hits)]
 
 
-def _send(engine: Engine, kind: Kind[Any], stored: Stored[Any], actions: list[Action]) -> None:
+def _send(engine: Engine, kind: Kind[Any, Any], stored: Stored[Any], actions: list[Action]) -> None:
     labels, now = kind.labels(stored.state), engine.clock.now()
     envelopes = [
         Envelope(
@@ -113,7 +113,7 @@ def _send(engine: Engine, kind: Kind[Any], stored: Stored[Any], actions: list[Ac
     send(engine.ports.queues, envelopes)
 
 
-def _visits(engine: Engine, kind: Kind[Any], stored: Stored[Any]) -> Iterator[Visit]:
+def _visits(engine: Engine, kind: Kind[Any, Any], stored: Stored[Any]) -> Iterator[Visit]:
     if kind is TALLY:
         yield from _page_visits(engine, stored)
     elif kind is PROCESS:

@@ -7,7 +7,7 @@ from fanfold.core.failures import Code, Failure
 from fanfold.core.ids import position_of
 from fanfold.core.pages import Scope
 from fanfold.core.process.machine import State
-from fanfold.core.process.results import Begin, Stop
+from fanfold.core.process.results import Begin, ProcessResult, Stop
 from fanfold.core.process.state import Process
 from fanfold.core.scheduling import batching, slots
 from fanfold.core.snapshot import Snapshot
@@ -22,7 +22,7 @@ from fanfold.engine.store.shell import Stored
 
 
 def apply(
-    engine: Engine, at: Key | Stored[Process], *results: object, absent: bool = False
+    engine: Engine, at: Key | Stored[Process], *results: ProcessResult, absent: bool = False
 ) -> Stored[Process] | None:
     stored = engine.shell.apply(PROCESS, at, *results, absent=absent)
     if stored:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from fanfold.core import limit as rules
 from fanfold.core.attempts import Park, Wake
 from fanfold.core.ids import digest
-from fanfold.core.limit import Acquire, LimitState, NoShow, Queued, Release, RenewPermit, Woke
+from fanfold.core.limit import (
+    Acquire,
+    LimitResult,
+    LimitState,
+    NoShow,
+    Queued,
+    Release,
+    RenewPermit,
+    Woke,
+)
 from fanfold.core.manifest import Limit
 from fanfold.core.process.results import Declined
 from fanfold.core.process.state import Process
@@ -29,7 +38,7 @@ LIMIT = Kind("limit", LimitState, lambda _: Labels(SYSTEM_TENANT), rules.MANAGER
 _WAITER = Kind("waiter", Waiter, lambda waiter: Labels(expires=waiter.expires))
 
 
-def _apply(engine: Engine, name: str, *results: object) -> LimitState:
+def _apply(engine: Engine, name: str, *results: LimitResult) -> LimitState:
     deployed = engine.manifest.limits.get(name, Limit())  # one that was removed holds nothing up
     terms = LimitState(name=name, concurrency=deployed.concurrency, per_second=deployed.per_second)
     stored = engine.shell.apply(LIMIT, _key(name), terms, *results)

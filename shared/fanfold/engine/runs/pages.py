@@ -8,11 +8,11 @@ from fanfold.core.failures import Failure
 from fanfold.core.pages import PAGE_SIZE
 from fanfold.core.places import Places
 from fanfold.core.process.family import ERRORS_KEPT, Count
-from fanfold.core.process.results import Begin, PageCounted, Reshare, Stop
+from fanfold.core.process.results import Begin, PageCounted, ProcessResult, Reshare, Stop
 from fanfold.core.process.state import Process
 from fanfold.core.scheduling.ranges import needs_row
 from fanfold.core.scheduling.slots import Loan, return_step
-from fanfold.core.tally.results import Acknowledged, Lend
+from fanfold.core.tally.results import Acknowledged, Lend, TallyResult
 from fanfold.core.tally.state import Lane, Tally
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import lifecycle
@@ -26,7 +26,7 @@ from fanfold.engine.store.shell import Stored
 _CONTENDED = 2  # tries at a parent's row
 
 
-def lend(engine: Engine, parent: Process, number: int, *results: object) -> Stored[Tally]:
+def lend(engine: Engine, parent: Process, number: int, *results: TallyResult) -> Stored[Tally]:
     """Gives a page the parent's present terms. A page that is not open gets no slots."""
     scope, terms = parent.scope, parent.terms
     partition = keys.partition_of(scope.tenant, parent.id, number)
@@ -103,9 +103,11 @@ def open_tallies(engine: Engine, parent: Process) -> dict[int, Stored[Tally]]:
     return {each.state.page: each for each in found if each.state.epoch == parent.epoch}
 
 
-def counts(engine: Engine, parent: Process, tallies: Iterable[Stored[Tally]]) -> list[object]:
+def counts(
+    engine: Engine, parent: Process, tallies: Iterable[Stored[Tally]]
+) -> list[ProcessResult]:
     """What the parent learns from these tallies, and its present share of the run's slots."""
-    results: list[object] = []
+    results: list[ProcessResult] = []
     errors = len(parent.family.errors)
     for stored in tallies:
         count = _count(engine, stored, with_errors=errors < ERRORS_KEPT)
@@ -126,8 +128,8 @@ def stop_children(engine: Engine, stored: Stored[Tally]) -> None:
     endings = []
     for place in tally.started:
         key, born = begin(engine, stored, place)
-        stop = Stop(tally.epoch, born.now)
-        child = engine.shell.apply(PROCESS, solos.get(place, key), born, stop, absent=True)
+        results: list[ProcessResult] = [born, Stop(tally.epoch, born.now)]
+        child = engine.shell.apply(PROCESS, solos.get(place, key), *results, absent=True)
         if child and (ending := lifecycle.ending_of(child.state)):
             endings.append(ending)
     engine.shell.apply(TALLY, stored.key, *endings)

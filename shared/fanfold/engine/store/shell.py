@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Never
 
 from pydantic import TypeAdapter, ValidationError
+from typing_extensions import TypeVar
 
 from fanfold.core.definitions import explain
 from fanfold.core.manager import Action, ProcessManager
@@ -16,6 +17,7 @@ from fanfold.engine.store.migrations import current_body
 from fanfold.engine.store.ports import Clock, Index, Key, Row, Rows, Stale
 
 S = TypeVar("S")
+R = TypeVar("R", contravariant=True, default=Never)
 
 _TRIES = 50
 
@@ -32,18 +34,18 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Kind(Generic[S]):
-    """A kind of row. Its name is stored, so it never changes."""
+class Kind(Generic[S, R]):
+    """A kind of row, with a state `S` that results `R` change. Its name is stored."""
 
     name: str
     model: type[S]
     labels: Callable[[S], Labels]
-    manager: ProcessManager[Any, S | None, Any, Action] | None = None
+    manager: ProcessManager[R, S | None, Any, Action] | None = None
 
     def pending(self, state: S | None) -> Iterator[Action]:
         return iter(self.manager.pending(state) if self.manager else ())
 
-    def fold(self, state: S | None, *results: object) -> S | None:
+    def fold(self, state: S | None, *results: R) -> S | None:
         assert self.manager is not None
         for result in results:
             state, _ = self.manager.step(state, result)
@@ -100,7 +102,7 @@ class Shell:
         return {key: stored for key in keys if (stored := self.open(kind, rows.get(key)))}
 
     def apply(
-        self, kind: Kind[S], at: Key | Stored[S], *results: object, absent: bool = False
+        self, kind: Kind[S, R], at: Key | Stored[S], *results: R, absent: bool = False
     ) -> Stored[S] | None:
         """Has the row's manager ingest `results`, and saves what comes of them in one write.
 

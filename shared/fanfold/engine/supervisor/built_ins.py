@@ -2,12 +2,13 @@
 
 from pydantic import ValidationError
 
+from fanfold.core.attempts import Defer, Fault
 from fanfold.core.definitions import explain
 from fanfold.core.failures import Code, Failure
 from fanfold.core.manifest import COMPLETED, CREATE
 from fanfold.core.process.machine import State
 from fanfold.core.refusals import Refusal
-from fanfold.core.trigger import Trigger
+from fanfold.core.trigger import Delivered, Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.runs import commands, completions, events
 from fanfold.engine.store.shell import Stored
@@ -25,7 +26,7 @@ def deliver(engine: Engine, stored: Stored[Trigger], turn: int) -> None:
     trigger = delivery.stored.state
     try:
         _dispatch(engine, trigger)
-        result = delivery.succeeded("null")
+        result: Delivered | Defer | Fault = delivery.succeeded("null")
     except ValidationError as error:
         message = f"The payload is not a {trigger.event_id}: {explain(error)}."
         result = delivery.fault(Failure.of(Code.BAD_INPUT, message), False)

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
-from fanfold.core.attempts import Claim, Defer, Fault, Renew, Work
+from fanfold.core.attempts import Claim, Defer, Fault, Renew, Work, WorkResult
 from fanfold.core.failures import Code, Failure
 from fanfold.core.refusals import Refusal, TooLarge
 from fanfold.engine.engine import Engine
@@ -32,6 +32,7 @@ class Leased(Protocol):
 
 
 S = TypeVar("S", bound=Leased)
+R = TypeVar("R")  # what the row is told of an attempt that succeeded
 
 
 class Refused(Exception):
@@ -57,9 +58,14 @@ def failure_of(error: Exception) -> tuple[Failure, bool]:
     return Failure.of(Code.LOST, message, "".join(traceback.format_exception(error))), True
 
 
-class Lease(Generic[S]):
+class Lease(Generic[S, R]):
     def __init__(
-        self, engine: Engine, kind: Kind[S], stored: Stored[S], claim: Claim, timeout: float
+        self,
+        engine: Engine,
+        kind: Kind[S, WorkResult | R],
+        stored: Stored[S],
+        claim: Claim,
+        timeout: float,
     ) -> None:
         self.engine = engine
         self.stored = stored
@@ -80,7 +86,7 @@ class Lease(Generic[S]):
     def held(self) -> bool:
         return self.stored.state.work.held_by(self.token)
 
-    def save(self, *results: object) -> None:
+    def save(self, *results: WorkResult | R) -> None:
         self._see(self.engine.shell.apply(self._kind, self.stored, *results))
 
     def tell(self, signal: Signal) -> None:
@@ -121,7 +127,7 @@ class Lease(Generic[S]):
     def watch(self, runner: Runner, call: Call) -> str | None:
         return runner.run(call, self)
 
-    def result(self, death: str | None) -> object:
+    def result(self, death: str | None) -> WorkResult | R:
         """What to tell the row, now that the worker has stopped."""
         match self.outcome:
             case Done(output=output):
@@ -139,14 +145,14 @@ class Lease(Generic[S]):
     def timeout_message(self) -> str:
         return f"The attempt timed out after {self._timeout:g} s, and was stopped."
 
-    def succeeded(self, output: str) -> object:
+    def succeeded(self, output: str) -> WorkResult | R:
         raise NotImplementedError
 
     def fault(self, failure: Failure, retry: bool) -> Fault:
         clock = self.engine.clock
         return Fault(self.token, failure, clock.now(), retry, clock.random())
 
-    def finish(self, result: object) -> None:
+    def finish(self, result: WorkResult | R) -> None:
         self.save(result)
 
     def _pause(self, paused: bool) -> None:

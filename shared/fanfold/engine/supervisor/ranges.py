@@ -128,7 +128,7 @@ class RangeWatcher:
                 self._engine.shell.apply(TALLY, self._stored.key, BreakRange(self._number))
                 raise
             result = self._promoted.fault(*failure_of(error))
-        if self._promoted:
+        if self._promoted and result:
             self._promoted.finish(result)
         else:
             self._hand_back()

@@ -1,6 +1,6 @@
 """Claims and runs the worker of a process that has, or is about to get, a row."""
 
-from fanfold.core.process.results import TakeSplit
+from fanfold.core.process.results import Begin, TakeSplit
 from fanfold.core.process.state import Process
 from fanfold.core.scheduling.ranges import is_slow
 from fanfold.core.tally.state import Tally
@@ -44,7 +44,7 @@ def attempt(engine: Engine, stored: Stored[Process], turn: int, runner: Runner) 
 
 
 def _claim(
-    engine: Engine, at: Key | Stored[Process], turn: int | None, *first: object
+    engine: Engine, at: Key | Stored[Process], turn: int | None, *first: Begin
 ) -> Worker | None:
     claim = new_claim(engine, turn)
     take = TakeSplit(claim.token, writer=claim.token)

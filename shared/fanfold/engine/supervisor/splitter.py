@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection
 from typing import Any
 
-from fanfold.core.attempts import Claim, Defer
+from fanfold.core.attempts import Claim, Defer, WorkResult
 from fanfold.core.failures import Code, Failure
 from fanfold.core.pages import Entry
 from fanfold.core.process.family import Checkpoint
@@ -92,13 +92,13 @@ class Splitter(Worker):
             return wait
         return max(0.0, min(wait, self._save_at - now))
 
-    def succeeded(self, output: str) -> object:
+    def succeeded(self, output: str) -> Report:
         if self._next_counted() is not None:
             raise _changed("fewer children than an earlier attempt did")
         self._writer.flush()
         return self.report(Event.SPLIT_DONE, pages=self._writer.take())
 
-    def result(self, death: str | None) -> object:
+    def result(self, death: str | None) -> WorkResult | Report:
         result = super().result(death)
         if isinstance(result, Report) or not self.held:
             return result

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from fanfold.core.attempts import Claim
+from fanfold.core.attempts import Claim, Defer
 from fanfold.core.trigger import TRIGGER_HEADER, Delivered, Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.store.shell import Stored
@@ -12,7 +12,7 @@ from fanfold.engine.triggers.intake import use_key
 from fanfold.engine.triggers.rows import TRIGGER, headers_of
 
 
-class Delivery(Lease[Trigger]):
+class Delivery(Lease[Trigger, Delivered]):
     """One attempt to deliver a trigger."""
 
     def __init__(self, engine: Engine, stored: Stored[Trigger], claim: Claim) -> None:
@@ -40,5 +40,5 @@ class Delivery(Lease[Trigger]):
             attempt=trigger.work.attempt,
         )
 
-    def succeeded(self, output: str) -> object:
+    def succeeded(self, output: str) -> Delivered | Defer:
         return Delivered(self.token, self.engine.clock.now())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fanfold.core.attempts import Claim
+from fanfold.core.attempts import Claim, WorkResult
 from fanfold.core.definitions import Role
 from fanfold.core.pages import Scope
 from fanfold.core.process.machine import Event
@@ -53,7 +53,7 @@ def stored_output(engine: Engine, scope: Scope, text: str) -> str:
     return engine.values.store(scope.tenant, scope.run_id, engine.values.checked(text))
 
 
-class Worker(Lease[Process]):
+class Worker(Lease[Process, Report]):
     def __init__(self, engine: Engine, stored: Stored[Process], claim: Claim) -> None:
         super().__init__(engine, PROCESS, stored, claim, stored.state.terms.policy.timeout)
         self._percent: float | None = None
@@ -105,12 +105,12 @@ class Worker(Lease[Process]):
         self._percent, self._progress_at = None, now + _PROGRESS_INTERVAL
         return wait
 
-    def succeeded(self, output: str) -> object:
+    def succeeded(self, output: str) -> Report:
         process = self.stored.state
         event = Event.DONE if process.leaf else Event.AGGREGATED
         return self.report(event, output=stored_output(self.engine, process.scope, output))
 
-    def finish(self, result: object) -> None:
+    def finish(self, result: WorkResult | Report) -> None:
         super().finish(result)
         process = self.stored.state
         tally = lifecycle.settle(
