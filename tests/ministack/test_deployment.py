@@ -306,5 +306,8 @@ def test_the_order_example_ships_one_and_refunds_one(emulator, wordcount):
     eventually(have_ended, "the snapshot to be rebuilt")
 
     events = deployed.call("GET", "/manager/order/instance/1/events")["items"]
-    assert sorted(each["type"] for each in events) == ["Paid", "Placed", "Reserved", "Shipped"]
+    types = [each["type"] for each in events]
+    # Results have no order, and a payment that overtakes its checkout makes the order expected.
+    early = ["Expected"] if types.index("Paid") < types.index("Placed") else []
+    assert sorted(types) == [*early, "Paid", "Placed", "Reserved", "Shipped"]
     assert deployed.call("GET", "/dead-letter")["items"] == []
