@@ -10,6 +10,7 @@ from fanfold.engine.crontabs import rows as crontab_rows
 from fanfold.engine.crontabs import schedules as crontab_schedules
 from fanfold.engine.engine import Engine
 from fanfold.engine.queries import crontab_views, trigger_views
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands
 from fanfold.engine.triggers import intake as triggers
 from fanfold.models.crontabs import CrontabRequest
@@ -300,11 +301,11 @@ def test_the_largest_payload_fits_a_row(desk):
 
 def test_a_tenant_pages_through_its_own_crontabs_only(desk):
     ids = [desk(edits.create, request(name=f"n{n}")).id for n in range(3)]
-    first = desk(crontab_views.listing, 2)
-    rest = desk(crontab_views.listing, 2, first.next)
+    first = desk(crontab_views.listing, Paging(2))
+    rest = desk(crontab_views.listing, Paging(2, first.next))
     assert [each.id for each in first.items + rest.items] == ids[::-1]
 
-    assert desk(crontab_views.listing, 2, first.next, tenant="acme").items == []
+    assert desk(crontab_views.listing, Paging(2, first.next), tenant="acme").items == []
     for operation in (crontab_views.get, edits.delete, firings.fire_now):
         with pytest.raises(NotFound):
             desk(operation, ids[0], tenant="acme")

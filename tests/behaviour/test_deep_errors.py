@@ -3,6 +3,7 @@ import pytest
 from fanfold import App
 from fanfold.engine.queries import tree
 from fanfold.engine.queries.overview import causes
+from fanfold.engine.queries.pagination import Paging
 from fanfold.testing import Harness
 
 app = App("recursion")
@@ -27,8 +28,8 @@ def test_the_first_answer_reaches_the_deepest_error(home):
 def test_cursors_lead_through_every_error_of_a_deep_tree(widths, depth, count):
     with Harness.of(app, max_depth=depth) as fanfold:
         run = fanfold.run(level, widths)
-        pages = [tree.errors(fanfold.engine, run.tenant, run.id, limit=1)]
+        pages = [tree.errors(fanfold.engine, run.tenant, run.id, Paging(1))]
         while cursor := pages[-1].next:
-            pages.append(tree.errors(fanfold.engine, run.tenant, run.id, limit=1, cursor=cursor))
+            pages.append(tree.errors(fanfold.engine, run.tenant, run.id, Paging(1, cursor)))
     assert len({error.process_id for page in pages for error in page.items}) == count
     assert len(pages) <= count + 1

@@ -6,6 +6,7 @@ import pytest
 from fanfold import App, Context, PermanentError, RetryAfter
 from fanfold.core.refusals import Conflict, NotFound
 from fanfold.engine.queries import tree as queries
+from fanfold.engine.queries.pagination import Paging
 from tests.behaviour.jobs import codes, flat, raising, take_time, tree
 
 
@@ -84,9 +85,7 @@ def test_errors_roll_up_and_are_all_listed(home):
     assert [each.num_errors for each in harness.children(run)] == [3, 0, 120]
     listed, cursor = [], None
     while True:
-        page = queries.errors(
-            harness.engine, "default", run.id, limit=2 + len(listed), cursor=cursor
-        )
+        page = queries.errors(harness.engine, "default", run.id, Paging(2 + len(listed), cursor))
         listed += [error.process_id for error in page.items]
         if (cursor := page.next) is None:
             break

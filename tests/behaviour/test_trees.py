@@ -7,6 +7,7 @@ from fanfold import App, Context, PermanentError, State
 from fanfold.core.process.machine import Event
 from fanfold.core.refusals import NotFound
 from fanfold.engine.queries import tree as queries
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import reports
 from fanfold.models.requests import WorkerReport
 from tests.behaviour.jobs import codes, flat, raising, take_time, tree
@@ -166,7 +167,7 @@ def test_children_are_listed_in_pages_and_filtered(home):
 
     inputs, cursor = [], None
     while True:
-        page = queries.children(harness.engine, "default", run.id, limit=70, cursor=cursor)
+        page = queries.children(harness.engine, "default", run.id, Paging(70, cursor))
         inputs.append([child.input for child in page.items])
         if (cursor := page.next) is None:
             break

@@ -4,6 +4,7 @@ from collections import Counter
 
 from fanfold import PermanentError
 from fanfold.engine.queries import tree
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands
 from fanfold.testing import Harness
 from tests.behaviour.jobs import flat
@@ -43,7 +44,7 @@ def test_80_000_leaves_that_fail_with_long_tracebacks_are_counted_exactly():
 
     with Harness.of(flat(execute).app) as harness:
         run = harness.run("root", 80_000)
-        last = tree.errors(harness.engine, "default", run.id, cursor="799.0", limit=1_000)
+        last = tree.errors(harness.engine, "default", run.id, Paging(1_000, "799.0"))
 
         assert (run.num_errors, len(run.errors), harness.dead_letters()) == (80_000, 5, [])
     assert len(last.items[0].stack_trace) > 5_000
@@ -66,5 +67,5 @@ def test_cancelling_a_million_queued_leaves_costs_writes_by_the_open_page():
 
         assert (run.state, run.cancelled, job.calls) == ("PROCESSED_WITH_ERRORS", True, [])
         assert writes.total() <= 3 * 100 + 2
-        [last] = tree.children(harness.engine, "default", run.id, cursor="9999.99", limit=1).items
+        [last] = tree.children(harness.engine, "default", run.id, Paging(1, "9999.99")).items
         assert last.cancelled

@@ -10,6 +10,7 @@ from functools import cache
 from fanfold.engine.managers import requests, rows
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.queries import dead_letter_views, manager_views, tree
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.triggers import intake
 from fanfold.engine.triggers import rows as trigger_rows
 from fanfold.models.managers import HandleRequest
@@ -34,7 +35,7 @@ def heal(cloud):
     cloud.settle()
     cloud.calm()
     for tenant in TENANTS:
-        for letter in dead_letter_views.listing(cloud.engine, tenant, limit=1_000).items:
+        for letter in dead_letter_views.listing(cloud.engine, tenant, Paging(1_000)).items:
             require(any(excuse in letter.reason for excuse in EXCUSES), "Unexpected:", letter)
             poison_messages.replay(cloud.engine, tenant, letter.id)
     cloud.settle()
@@ -90,7 +91,9 @@ class Day:
         require(story.count("refunded") == refunded, "Refunds differ:", order)
         require(len(story) == order.num_events, "A view missed an event:", order)
         if self.storage == "events":
-            events = manager_views.events(self.engine, tenant, "order", order_id, limit=1_000).items
+            events = manager_views.events(
+                self.engine, tenant, "order", order_id, Paging(1_000)
+            ).items
             saved = [event.type for each in decided for event in each.events]
             require([each.type for each in events] == saved, "An event is lost:", events, saved)
             require([each.number for each in events] == list(range(1, len(story) + 1)), events)

@@ -7,6 +7,7 @@ import pytest
 from fanfold.core import instance
 from fanfold.engine.managers import deliveries, requests, rows
 from fanfold.engine.queries import manager_views
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.store.errors import Unreadable
 from fanfold.engine.triggers import endings
 from fanfold.managers import Decider, Saga
@@ -41,7 +42,7 @@ def race(office, racers, faults, seed=0):
         address = cloud.engine, "north", "desk", "a"
         desk, events = (
             manager_views.instance(*address),
-            manager_views.events(*address, limit=1_000).items,
+            manager_views.events(*address, Paging(1_000)).items,
         )
     if (desk.num_events, desk.state["total"]) != (racers, sum(range(racers))):
         raise Violation(f"Of {racers} results, {desk.num_events} applied.")

@@ -5,6 +5,7 @@ from collections import Counter
 
 from fanfold.core.process.state import Process
 from fanfold.engine.queries import tree, trigger_views
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.store import keys
 from fanfold.engine.store.kinds import PROCESS, TALLY
 from tests.simulation.trees import FOLLOWERS, NARROW, TENANTS, World
@@ -170,7 +171,7 @@ class Checker:
     def _all(self, query, *arguments):
         items, cursor = [], None
         while True:
-            page = query(self._engine, *arguments, limit=1_000, cursor=cursor)
+            page = query(self._engine, *arguments, Paging(1_000, cursor))
             items += page.items
             if (cursor := page.next) is None:
                 return items

@@ -13,6 +13,7 @@ from fanfold.core.process.machine import Event
 from fanfold.core.refusals import Refusal
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.queries import dead_letter_views, tree
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands, reports
 from fanfold.engine.store.values import blob_name
 from fanfold.engine.triggers import intake
@@ -289,9 +290,9 @@ class World:
         self.cloud.calm()
         self.healed = True
         for tenant in TENANTS:
-            for letter in dead_letter_views.listing(self.engine, tenant, limit=1_000).items:
+            for letter in dead_letter_views.listing(self.engine, tenant, Paging(1_000)).items:
                 poison_messages.replay(self.engine, tenant, letter.id)
-            for run in tree.runs(self.engine, tenant, limit=1_000).items:
+            for run in tree.runs(self.engine, tenant, Paging(1_000)).items:
                 if run.state == "PROCESSED_WITH_ERRORS":
                     commands.redrive(self.engine, tenant, run.id)
         self.cloud.settle()

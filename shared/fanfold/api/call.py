@@ -1,14 +1,17 @@
-"""What a route is handed: the call, and the parameters that many routes take."""
+"""What a route is handed: the call, its body, and the parameters that many routes take."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
+from pydantic import model_validator
 
 from fanfold.api.identity import Caller
+from fanfold.core.definitions import Model
 from fanfold.core.refusals import Invalid
+from fanfold.core.spelling import refuse_misread_fields
 from fanfold.core.trigger import TENANT_HEADER
 from fanfold.engine.engine import Engine
 from fanfold.engine.store.ports import MAX_LIMIT
@@ -68,6 +71,17 @@ class Call:
     def tagged(self, view: Versioned) -> Versioned:
         self.answer_headers["ETag"] = f'"{view.version}"'
         return view
+
+
+class Body(Model):
+    """What the bodies of all requests have in common."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_misspellings(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            refuse_misread_fields(given, cls)
+        return given
 
 
 def version_seen(if_match: str | None, in_body: int | None = None) -> int | None:

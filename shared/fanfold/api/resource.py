@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from http import HTTPStatus
+from inspect import Parameter
 from typing import Any, NamedTuple, TypeVar
 
 from aws_lambda_powertools.event_handler import Request, Response
@@ -12,9 +13,11 @@ from aws_lambda_powertools.event_handler.middlewares.openapi_validation import (
 )
 from pydantic.alias_generators import to_camel
 
+from fanfold.api.call import Cursor, Limit
 from fanfold.api.event import METHODS
 from fanfold.api.problems import problem
 from fanfold.api.resolver import admission
+from fanfold.engine.queries.pagination import FIRST, Paging
 from fanfold.models.summaries import Right
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,6 +25,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 # The resolver's own `enable_validation` would parse a body ahead of the check of rights, and would
 # put answers through pydantic, which alters some users' values.
 _VALIDATION = OpenAPIRequestValidationMiddleware()  # type: ignore[no-untyped-call]
+_PAGING = (
+    Parameter("limit", Parameter.KEYWORD_ONLY, annotation=Limit, default=FIRST.limit),
+    Parameter("cursor", Parameter.KEYWORD_ONLY, annotation=Cursor, default=None),
+)
 
 
 class Operation(NamedTuple):
@@ -35,6 +42,7 @@ class Resource:
 
     A route is a function of a `Call`, then of parameters that its annotations validate and
     document. Its docstring's first line is its summary. It returns a model, `None` or a `Response`.
+    A list takes `paging`, which callers give as `limit` and `cursor`.
     """
 
     def __init__(self, name: str) -> None:
@@ -76,12 +84,16 @@ class Resource:
 def _with_call(handle: Callable[..., Any]) -> Callable[..., Any]:
     """Powertools' `Depends` would do this, but reads a route's annotations at each request."""
 
+    signature = inspect.signature(handle)
+    call, *others = (each for each in signature.parameters.values() if each.name != "paging")
+    is_list = "paging" in signature.parameters
+
     def endpoint(call: Request, **arguments: Any) -> Any:
+        if is_list:
+            arguments["paging"] = Paging(arguments.pop("limit"), arguments.pop("cursor"))
         return handle(call.context["call"], **arguments)
 
-    signature = inspect.signature(handle)
-    call, *others = signature.parameters.values()
-    parameters = [call.replace(annotation=Request), *others]
+    parameters = [call.replace(annotation=Request), *others, *(_PAGING if is_list else ())]
     vars(endpoint)["__signature__"] = signature.replace(parameters=parameters)
     return endpoint
 

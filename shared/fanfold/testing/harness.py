@@ -21,6 +21,7 @@ from fanfold.engine.inputs.submissions import check_payload
 from fanfold.engine.managers import requests
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.queries import dead_letter_views, manager_views, tree, trigger_views
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands, reports
 from fanfold.engine.settings import Settings
 from fanfold.engine.store.ports import MAX_DELAY
@@ -231,10 +232,10 @@ class Harness:
 
     def _all(self, query: Callable[..., Listing[T]], *arguments: Any, **filters: Any) -> list[T]:
         self.home.drain()
-        page_from = partial(query, self.engine, self.tenant, *arguments, limit=500, **filters)
-        items = (page := page_from()).items
+        page_from = partial(query, self.engine, self.tenant, *arguments, **filters)
+        items = (page := page_from(Paging(500))).items
         while page.next:
-            items += (page := page_from(cursor=page.next)).items
+            items += (page := page_from(Paging(500, page.next))).items
         return items
 
 

@@ -6,14 +6,13 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import StrictInt
 
-from fanfold.api.bodies import Body
-from fanfold.api.call import Call, Cursor, IfMatch, Limit, version_seen
+from fanfold.api.call import Body, Call, IfMatch, version_seen
 from fanfold.api.resource import Resource
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.core import cron
 from fanfold.engine.crontabs import edits, firings
 from fanfold.engine.queries import crontab_views
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import Paging
 from fanfold.models.crontabs import CrontabRequest, CrontabView
 from fanfold.models.summaries import CrontabPreview, Right
 from fanfold.models.views import Listing
@@ -40,11 +39,9 @@ def create_crontab(call: Call, body: NewCrontab) -> CrontabView:
 
 
 @resource.route("GET /crontab", Right.READ)
-def list_crontabs(
-    call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[CrontabView]:
+def list_crontabs(call: Call, paging: Paging) -> Listing[CrontabView]:
     """Crontabs, newest first."""
-    return crontab_views.listing(call.engine, call.tenant, limit, cursor)
+    return crontab_views.listing(call.engine, call.tenant, paging)
 
 
 @resource.route("GET /crontab/preview", Right.READ)

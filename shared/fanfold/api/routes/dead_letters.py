@@ -1,10 +1,10 @@
 """Lists and replays dead letters."""
 
-from fanfold.api.call import Call, Cursor, Limit
+from fanfold.api.call import Call
 from fanfold.api.resource import Resource
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.queries import dead_letter_views
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import Paging
 from fanfold.models.summaries import Right
 from fanfold.models.views import DeadLetterView, Listing
 
@@ -12,11 +12,9 @@ resource = Resource("dead-letter")
 
 
 @resource.route("GET /dead-letter", Right.READ)
-def list_dead_letters(
-    call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[DeadLetterView]:
+def list_dead_letters(call: Call, paging: Paging) -> Listing[DeadLetterView]:
     """Dead letters, newest first."""
-    return dead_letter_views.listing(call.engine, call.tenant, limit=limit, cursor=cursor)
+    return dead_letter_views.listing(call.engine, call.tenant, paging)
 
 
 @resource.route("POST /dead-letter/{id}/replay", Right.OPERATE, status=202)

@@ -7,16 +7,14 @@ from urllib.parse import quote
 from aws_lambda_powertools.event_handler.openapi.params import Path
 from pydantic import model_validator
 
-from fanfold.api.bodies import Body
-from fanfold.api.call import Call, Cursor, IfMatch, Limit, version_seen
-from fanfold.api.listings import page_by_name
+from fanfold.api.call import Body, Call, IfMatch, version_seen
 from fanfold.api.resource import Resource
 from fanfold.core.definitions import Definition, Name
 from fanfold.core.failures import storable
 from fanfold.core.options import SYNONYMS
 from fanfold.core.refusals import Invalid
 from fanfold.core.spelling import refuse_misspelt_keys
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import Paging, page_by_name
 from fanfold.models.summaries import Right
 from fanfold.models.views import DefinitionView, Listing
 
@@ -55,12 +53,10 @@ def create_definition(call: Call, body: NewDefinition) -> DefinitionView:
 
 
 @resource.route("GET /definition", Right.READ)
-def list_definitions(
-    call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[DefinitionView]:
+def list_definitions(call: Call, paging: Paging) -> Listing[DefinitionView]:
     """The definitions in force, by name."""
     views = {view.process_type: view for view in call.engine.catalog.views()}
-    return page_by_name(views, limit, cursor)
+    return page_by_name(views, paging)
 
 
 @resource.route("GET /definition/{processType}", Right.READ)

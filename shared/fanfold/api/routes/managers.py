@@ -1,14 +1,12 @@
 """Users' own process managers, and their instances."""
 
-from fanfold.api.bodies import Body
-from fanfold.api.call import Call, Cursor, Limit
-from fanfold.api.listings import page_by_name
+from fanfold.api.call import Body, Call
 from fanfold.api.resource import Resource
 from fanfold.api.routes.triggers import Accepted, accepted
 from fanfold.api.routes.values import Upload, given
 from fanfold.engine.managers import requests
 from fanfold.engine.queries import manager_views
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import Paging, page_by_name
 from fanfold.models.managers import (
     HandleRequest,
     InstanceSummary,
@@ -27,11 +25,9 @@ class HandleBody(HandleRequest, Body):
 
 
 @resource.route("GET /manager", Right.READ)
-def list_managers(
-    call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[ManagerView]:
+def list_managers(call: Call, paging: Paging) -> Listing[ManagerView]:
     """The app's own process managers, each with the results that it takes."""
-    return page_by_name(manager_views.managers(call.engine), limit, cursor)
+    return page_by_name(manager_views.managers(call.engine), paging)
 
 
 @resource.route("POST /manager/{name}/handle", Right.OPERATE, status=202)
@@ -46,11 +42,9 @@ def handle_result(call: Call, name: str, body: HandleBody) -> Accepted:
 
 
 @resource.route("GET /manager/{name}/instance", Right.READ)
-def list_instances(
-    call: Call, name: str, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[InstanceSummary]:
+def list_instances(call: Call, name: str, paging: Paging) -> Listing[InstanceSummary]:
     """A manager's instances, newest first."""
-    return manager_views.instances(call.engine, call.tenant, name, limit=limit, cursor=cursor)
+    return manager_views.instances(call.engine, call.tenant, name, paging)
 
 
 @resource.route("GET /manager/{name}/instance/{id}", Right.READ)
@@ -60,14 +54,12 @@ def get_instance(call: Call, name: str, id: str) -> InstanceView:
 
 
 @resource.route("GET /manager/{name}/instance/{id}/events", Right.READ)
-def list_instance_events(
-    call: Call, name: str, id: str, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[StoredEvent]:
+def list_instance_events(call: Call, name: str, id: str, paging: Paging) -> Listing[StoredEvent]:
     """An instance's events as they were saved, oldest first.
 
     One that is stored as its state has none. The cursor N gives those past number N.
     """
-    return manager_views.events(call.engine, call.tenant, name, id, limit=limit, cursor=cursor)
+    return manager_views.events(call.engine, call.tenant, name, id, paging)
 
 
 @resource.route("POST /manager/{name}/instance/{id}/poll", Right.OPERATE, status=202)

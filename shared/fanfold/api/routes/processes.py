@@ -4,14 +4,13 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 
-from fanfold.api.bodies import Body
-from fanfold.api.call import Call, Cursor, Limit
+from fanfold.api.call import Body, Call, Cursor, Limit
 from fanfold.api.resource import Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.process.machine import State
 from fanfold.core.trigger import TRIGGER_HEADER
 from fanfold.engine.queries import overview, tree
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.queries.process_views import view
 from fanfold.engine.queries.trace import trace
 from fanfold.engine.runs import commands
@@ -58,27 +57,25 @@ def start_process(
 @resource.route("GET /process", Right.READ)
 def list_processes(
     call: Call,
+    paging: Paging,
     parent_id: Annotated[str | None, Query(alias="parentId")] = None,
     process_type: Annotated[str | None, Query(alias="processType")] = None,
     state: State | None = None,
     trigger_id: Annotated[str | None, Query(alias="triggerId")] = None,
     predecessor_id: Annotated[str | None, Query(alias="predecessorId")] = None,
-    limit: Limit = DEFAULT_LIMIT,
-    cursor: Cursor = None,
 ) -> Listing[ProcessView]:
     """Runs, newest first; or with `parentId`, that process's children in the order of the split."""
     if parent_id is None:
         return tree.runs(
             call.engine,
             call.tenant,
+            paging,
             process_type=process_type,
             state=state,
             trigger_id=trigger_id,
             predecessor_id=predecessor_id,
-            limit=limit,
-            cursor=cursor,
         )
-    found = list_children(call, parent_id, state, None, process_type, limit, cursor)
+    found = list_children(call, parent_id, paging, state, None, process_type)
     # Siblings share their trigger, and no child has a predecessor.
     if predecessor_id or any(trigger_id not in (None, each.trigger_id) for each in found.items):
         return Listing[ProcessView](items=[], next=None)
@@ -95,31 +92,21 @@ def get_process(call: Call, id: str) -> ProcessView:
 def list_children(
     call: Call,
     id: str,
+    paging: Paging,
     state: State | None = None,
     key: str | None = None,
     process_type: Annotated[str | None, Query(alias="processType")] = None,
-    limit: Limit = DEFAULT_LIMIT,
-    cursor: Cursor = None,
 ) -> Listing[ProcessView]:
     """A process's children, in the order of the split."""
     return tree.children(
-        call.engine,
-        call.tenant,
-        id,
-        state=state,
-        key=key,
-        process_type=process_type,
-        limit=limit,
-        cursor=cursor,
+        call.engine, call.tenant, id, paging, state=state, key=key, process_type=process_type
     )
 
 
 @resource.route("GET /process/{id}/errors", Right.READ)
-def list_errors(
-    call: Call, id: str, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[ErrorView]:
+def list_errors(call: Call, id: str, paging: Paging) -> Listing[ErrorView]:
     """Every error at or below a process."""
-    return tree.errors(call.engine, call.tenant, id, limit=limit, cursor=cursor)
+    return tree.errors(call.engine, call.tenant, id, paging)
 
 
 @resource.route("GET /process/{id}/causes", Right.READ)
@@ -140,14 +127,7 @@ def get_child_map(
 
     To look closer at a bucket, ask again with its `firstPage` and `lastPage`.
     """
-    return overview.child_map(
-        call.engine,
-        call.tenant,
-        id,
-        buckets=buckets,
-        first_page=first_page or 0,
-        last_page=last_page,
-    )
+    return overview.child_map(call.engine, call.tenant, id, buckets, first_page, last_page)
 
 
 @resource.route("GET /process/{id}/trace", Right.READ)

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.openapi.params import Header, Path
 
-from fanfold.api.bodies import Body
-from fanfold.api.call import Call
+from fanfold.api.call import Body, Call
 from fanfold.api.resource import Resource
 from fanfold.api.routes.values import Upload, given, refuse_large
 from fanfold.core.process.machine import ENGINE_EVENTS, Event

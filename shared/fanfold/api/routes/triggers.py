@@ -6,9 +6,7 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator
 
-from fanfold.api.bodies import Body
-from fanfold.api.call import Call, Cursor, Limit
-from fanfold.api.listings import page_by_name
+from fanfold.api.call import Body, Call
 from fanfold.api.resource import Resource
 from fanfold.api.routes.values import Upload, given
 from fanfold.core.definitions import Model
@@ -16,7 +14,7 @@ from fanfold.core.manifest import COMPLETED, CREATE, WORK_REQUESTED
 from fanfold.core.trigger import Status
 from fanfold.engine.inputs.submissions import check_payload
 from fanfold.engine.queries import trigger_views
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import Paging, page_by_name
 from fanfold.engine.triggers import intake
 from fanfold.models.requests import CompletedElsewhere, StartRequest, TriggerRequest
 from fanfold.models.summaries import EventView, Right
@@ -72,14 +70,13 @@ def submit_trigger(call: Call, body: TriggerBody) -> Accepted:
 @resource.route("GET /trigger", Right.READ)
 def list_triggers(
     call: Call,
+    paging: Paging,
     status: Status | None = None,
     crontab_id: Annotated[str | None, Query(alias="crontabId")] = None,
-    limit: Limit = DEFAULT_LIMIT,
-    cursor: Cursor = None,
 ) -> Listing[TriggerView]:
     """Triggers, newest first."""
     return trigger_views.listing(
-        call.engine, call.tenant, status=status, source_id=crontab_id, limit=limit, cursor=cursor
+        call.engine, call.tenant, paging, status=status, source_id=crontab_id
     )
 
 
@@ -90,9 +87,7 @@ def get_trigger(call: Call, id: str) -> TriggerView:
 
 
 @resource.route("GET /event", Right.READ)
-def list_events(
-    call: Call, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
-) -> Listing[EventView]:
+def list_events(call: Call, paging: Paging) -> Listing[EventView]:
     """The events that have a subscriber, each with the JSON Schema of its payload."""
     schemas = {
         name: subscription.payload_schema
@@ -103,4 +98,4 @@ def list_events(
         name: EventView(event_id=name, built_in=name in _BUILT_IN, payload_schema=schema)
         for name, schema in schemas.items()
     }
-    return page_by_name(events, limit, cursor)
+    return page_by_name(events, paging)

@@ -130,7 +130,7 @@ class Aftermath:
         cursor = None
         while True:
             found, cursor = pagination.newest(
-                self._engine, kind, Index.LIST, tenant, group, limit=200, cursor=cursor
+                self._engine, kind, Index.LIST, tenant, group, pagination.Paging(200, cursor)
             )
             yield from (each for each in found if each.created_at >= time)
             if cursor is None or (found and found[-1].created_at < time):

@@ -16,7 +16,7 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.runs.completions import cause_of, successor_id
 from fanfold.engine.runs.ledger import solos_of
 from fanfold.engine.store import keys
-from fanfold.engine.store.indexes import SHARDS
+from fanfold.engine.store.indexes import latest
 from fanfold.engine.store.kinds import PROCESS, runs_by
 from fanfold.engine.store.ports import Index, Key
 from fanfold.engine.triggers import rows as trigger_rows
@@ -47,14 +47,8 @@ def is_unfinished(engine: Engine, tenant: str, started: Firing) -> bool:
 
 def _indexed(engine: Engine, tenant: str, trigger_id: str) -> list[Key]:
     """Also has the runs that no row leads to, which a subscriber started under the trigger's id."""
-    partition, rows = f"{tenant}#{runs_by(trigger_id)}", engine.ports.rows
-    return [
-        key
-        for shard in range(SHARDS)
-        for _, key in rows.indexed(
-            Index.ORIGIN, f"{partition}#{shard}", before="~", limit=_INDEXED, descending=True
-        )
-    ]
+    entries = latest(engine.ports.rows, Index.ORIGIN, tenant, runs_by(trigger_id), _INDEXED)
+    return [key for _, key in entries]
 
 
 class _Search:

@@ -6,7 +6,7 @@ from fanfold.core.credentials import without_credentials
 from fanfold.core.crontab import Crontab
 from fanfold.engine.crontabs.rows import CRONTAB, GROUP, find, timetable_of
 from fanfold.engine.engine import Engine
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT, newest
+from fanfold.engine.queries.pagination import FIRST, Paging, newest
 from fanfold.engine.store import exact_json
 from fanfold.engine.store.ports import Index
 from fanfold.models.crontabs import CrontabView
@@ -19,12 +19,8 @@ def get(engine: Engine, tenant: str, id: str) -> CrontabView:
     return view(engine, find(engine, tenant, id)[0].state)
 
 
-def listing(
-    engine: Engine, tenant: str, limit: int = DEFAULT_LIMIT, cursor: str | None = None
-) -> Listing[CrontabView]:
-    found, following = newest(
-        engine, CRONTAB, Index.LIST, tenant, GROUP, limit=limit, cursor=cursor
-    )
+def listing(engine: Engine, tenant: str, paging: Paging = FIRST) -> Listing[CrontabView]:
+    found, following = newest(engine, CRONTAB, Index.LIST, tenant, GROUP, paging)
     # The index may still hold one that was deleted a moment ago.
     items = [view(engine, crontab) for crontab in found if crontab.spec]
     return Listing[CrontabView](items=items, next=following)

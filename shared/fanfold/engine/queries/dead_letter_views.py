@@ -1,18 +1,14 @@
 """Dead letters, as the API shows them."""
 
 from fanfold.engine.engine import Engine
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT, newest
+from fanfold.engine.queries.pagination import FIRST, Paging, newest
 from fanfold.engine.store.dead_letters import LETTER, Letter
 from fanfold.engine.store.ports import Index
 from fanfold.models.views import DeadLetterView, Listing, moment
 
 
-def listing(
-    engine: Engine, tenant: str, *, limit: int = DEFAULT_LIMIT, cursor: str | None = None
-) -> Listing[DeadLetterView]:
-    found, following = newest(
-        engine, LETTER, Index.LIST, tenant, "letter", limit=limit, cursor=cursor
-    )
+def listing(engine: Engine, tenant: str, paging: Paging = FIRST) -> Listing[DeadLetterView]:
+    found, following = newest(engine, LETTER, Index.LIST, tenant, "letter", paging)
     return Listing[DeadLetterView](items=[view(letter) for letter in found], next=following)
 
 

@@ -8,7 +8,12 @@ from fanfold.core.trigger import Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.managers import actions, rows
 from fanfold.engine.managers.requests import declared
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT, newest, read_cursor
+from fanfold.engine.queries.pagination import (
+    FIRST,
+    Paging,
+    newest,
+    read_cursor,
+)
 from fanfold.engine.store.ports import Index
 from fanfold.engine.triggers import rows as trigger_rows
 from fanfold.models.managers import (
@@ -35,23 +40,11 @@ def managers(engine: Engine) -> dict[str, ManagerView]:
 
 
 def instances(
-    engine: Engine,
-    tenant: str,
-    manager: str,
-    *,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
+    engine: Engine, tenant: str, manager: str, paging: Paging = FIRST
 ) -> Listing[InstanceSummary]:
     declared(engine, manager)
-    found, following = newest(
-        engine,
-        rows.INSTANCE,
-        Index.LIST,
-        tenant,
-        rows.group_of(manager),
-        limit=limit,
-        cursor=cursor,
-    )
+    group = rows.group_of(manager)
+    found, following = newest(engine, rows.INSTANCE, Index.LIST, tenant, group, paging)
     items = [InstanceSummary(**_summary(each)) for each in found]
     return Listing[InstanceSummary](items=items, next=following)
 
@@ -74,15 +67,10 @@ def instance(engine: Engine, tenant: str, manager: str, instance_id: str) -> Ins
 
 
 def events(
-    engine: Engine,
-    tenant: str,
-    manager: str,
-    instance_id: str,
-    *,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
+    engine: Engine, tenant: str, manager: str, instance_id: str, paging: Paging = FIRST
 ) -> Listing[StoredEvent]:
     """Oldest first. An instance that is stored as its state has none."""
+    limit, cursor = paging
     after = int(read_cursor(cursor, r"\d{1,12}")) if cursor else 0
     found = rows.find(engine, tenant, manager, instance_id).state
     items = [

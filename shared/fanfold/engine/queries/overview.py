@@ -8,6 +8,7 @@ from fanfold.core.process.state import Process
 from fanfold.core.tally import Tally, mask_of, places_of
 from fanfold.engine.engine import Engine
 from fanfold.engine.queries import tree
+from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs.lookup import find
 from fanfold.engine.store import keys
 from fanfold.engine.store.kinds import PAGE, TALLY
@@ -27,10 +28,9 @@ def child_map(
     engine: Engine,
     tenant: str,
     process_id: str,
-    *,
-    buckets: int = DEFAULT_BUCKETS,
-    first_page: int = 0,
-    last_page: int | None = None,
+    buckets: int,
+    first_page: int | None,
+    last_page: int | None,
 ) -> ChildMap:
     """The children of the given pages by state, in at most `buckets` parts."""
     parent = find(engine, tenant, process_id).process
@@ -142,7 +142,7 @@ def causes(engine: Engine, tenant: str, process_id: str, cursor: str | None = No
     """Groups the next stretch of the errors at or below a process."""
     errors: list[ErrorView] = []
     for _ in range(_LISTS):
-        found = tree.errors(engine, tenant, process_id, limit=MAX_LIMIT, cursor=cursor)
+        found = tree.errors(engine, tenant, process_id, Paging(MAX_LIMIT, cursor))
         errors += found.items
         if (cursor := found.next) is None or len(errors) >= MAX_LIMIT:
             break

@@ -1,19 +1,29 @@
-"""Lists a tenant's rows from an index, newest first, in a bounded number of requests."""
+"""Cuts a list into pages, each of which takes a bounded number of requests."""
 
 import re
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 from fanfold.core.refusals import Invalid
 from fanfold.engine.engine import Engine
-from fanfold.engine.store.indexes import SHARDS
+from fanfold.engine.store.indexes import latest
 from fanfold.engine.store.ports import MAX_BYTES, Index
 from fanfold.engine.store.shell import Kind
+from fanfold.models.views import Listing
 
 S = TypeVar("S")
 
-DEFAULT_LIMIT = 50
 _SCANNED = 200  # rows that one request reads for a filter
+
+
+class Paging(NamedTuple):
+    """Which page of a list a caller wants."""
+
+    limit: int = 50
+    cursor: str | None = None  # the `next` of the page before
+
+
+FIRST = Paging()
 
 
 def read_cursor(cursor: str, pattern: str) -> str:
@@ -23,32 +33,34 @@ def read_cursor(cursor: str, pattern: str) -> str:
     return cursor
 
 
+def page_by_name(items: Mapping[str, S], paging: Paging) -> Listing[S]:
+    """The cursor is the last name shown, so an edit between two pages shifts nothing."""
+    limit, cursor = paging
+    after = bytes.fromhex(read_cursor(cursor, "([0-9a-f]{2})+")) if cursor else b""
+    names = sorted(name for name in items if name.encode() > after)
+    following = names[limit - 1].encode().hex() if len(names) > limit else None
+    return Listing(items=[items[name] for name in names[:limit]], next=following)
+
+
 def newest(
     engine: Engine,
     kind: Kind[S],
     index: Index,
     tenant: str,
     group: str,
+    paging: Paging,
     *,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
     keep: Callable[[S], bool] | None = None,
     blobs: Callable[[S], int] = lambda _: 0,
 ) -> tuple[list[S], str | None]:
-    """One page of states, and the cursor of the next.
+    """One page of a tenant's states from an index, newest first, and the cursor of the next.
 
     `blobs` gives the bytes that the answer will show of a state, beyond those of its row.
     """
+    limit, cursor = paging
     before = read_cursor(cursor, r"\d{17}-[0-9a-f]{8}") if cursor else "~"
     wanted = max(limit, _SCANNED) if keep else limit
-    hits = [
-        hit
-        for shard in range(SHARDS)
-        for hit in engine.ports.rows.indexed(
-            index, f"{tenant}#{group}#{shard}", before=before, limit=wanted + 1, descending=True
-        )
-    ]
-    hits.sort(reverse=True)
+    hits = sorted(latest(engine.ports.rows, index, tenant, group, wanted + 1, before), reverse=True)
     rows = engine.shell.load_many(kind, [key for _, key in hits[:wanted]])
     states: list[S] = []
     room = MAX_BYTES

@@ -7,7 +7,7 @@ from fanfold.core.process.state import Process
 from fanfold.core.refusals import NotFound
 from fanfold.core.trigger import Trigger
 from fanfold.engine.engine import Engine
-from fanfold.engine.queries import pagination
+from fanfold.engine.queries.pagination import Paging, newest
 from fanfold.engine.runs.lookup import find
 from fanfold.engine.store.kinds import PROCESS, runs_by
 from fanfold.engine.store.ports import Index
@@ -16,7 +16,7 @@ from fanfold.models.summaries import Trace, TraceCrontab, TraceProcess, TraceTri
 from fanfold.models.views import moment
 
 _LOOKUPS = 20  # in each direction; one takes up to five requests
-_RUNS = 50  # that one lookup gives
+_RUNS = Paging(limit=50)  # that one lookup gives
 
 
 def trace(engine: Engine, tenant: str, process_id: str) -> Trace:
@@ -68,13 +68,9 @@ class _Tracer:
         for _ in range(_LOOKUPS):
             if not waiting:
                 break
-            runs, more = pagination.newest(
-                self._engine,
-                PROCESS,
-                Index.PREDECESSOR,
-                self._tenant,
-                runs_by(waiting.popleft().public_id),
-                limit=_RUNS,
+            group = runs_by(waiting.popleft().public_id)
+            runs, more = newest(
+                self._engine, PROCESS, Index.PREDECESSOR, self._tenant, group, _RUNS
             )
             self.truncated |= more is not None
             new = [run for run in runs if run.id not in found]

@@ -4,7 +4,7 @@ from fanfold.core.process.machine import State
 from fanfold.core.process.state import Process
 from fanfold.engine.engine import Engine
 from fanfold.engine.queries import pagination, walks
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT
+from fanfold.engine.queries.pagination import FIRST, Paging
 from fanfold.engine.queries.process_views import show, view
 from fanfold.engine.runs.lookup import find
 from fanfold.engine.store.kinds import PROCESS, runs_by
@@ -29,13 +29,12 @@ def whole_process(engine: Engine, tenant: str, process_id: str) -> ProcessView:
 def runs(
     engine: Engine,
     tenant: str,
+    paging: Paging = FIRST,
     *,
     process_type: str | None = None,
     state: State | None = None,
     trigger_id: str | None = None,
     predecessor_id: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
 ) -> Listing[ProcessView]:
     """Newest first."""
 
@@ -58,8 +57,7 @@ def runs(
         index,
         tenant,
         group,
-        limit=limit,
-        cursor=cursor,
+        paging,
         keep=keep if filtered else None,
         blobs=lambda run: shown_blob_bytes(run.input, run.output),
     )
@@ -70,33 +68,27 @@ def children(
     engine: Engine,
     tenant: str,
     process_id: str,
+    paging: Paging = FIRST,
     *,
     state: State | None = None,
     key: str | None = None,
     process_type: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
 ) -> Listing[ProcessView]:
     """In the order of the split."""
-    start = walks.path_of(cursor)[:1]
+    start = walks.path_of(paging.cursor)[:1]
     steps = walks.children(engine, find(engine, tenant, process_id).process, start, state, key)
     steps = (step for step in steps if not step.item or process_type in (None, step.item.type))
-    found, following = walks.take(steps, start, limit, _weight)
+    found, following = walks.take(steps, start, paging.limit, _weight)
     return Listing[ProcessView](items=show(engine, found), next=following)
 
 
 def errors(
-    engine: Engine,
-    tenant: str,
-    process_id: str,
-    *,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
+    engine: Engine, tenant: str, process_id: str, paging: Paging = FIRST
 ) -> Listing[ErrorView]:
     """Every error at or below a process."""
-    start = walks.path_of(cursor)
+    start = walks.path_of(paging.cursor)
     steps = walks.errors(engine, find(engine, tenant, process_id).process, start)
-    found, following = walks.take(steps, start, limit, lambda failure: len(ascii(failure)))
+    found, following = walks.take(steps, start, paging.limit, lambda failure: len(ascii(failure)))
     return Listing[ErrorView](items=[ErrorView.of(each) for each in found], next=following)
 
 

@@ -3,7 +3,7 @@
 from fanfold.core.credentials import without_credentials
 from fanfold.core.trigger import Status, Trigger
 from fanfold.engine.engine import Engine
-from fanfold.engine.queries.pagination import DEFAULT_LIMIT, newest
+from fanfold.engine.queries.pagination import FIRST, Paging, newest
 from fanfold.engine.queries.process_views import history_of
 from fanfold.engine.store.ports import Index
 from fanfold.engine.store.values import shown_blob_bytes, to_text
@@ -18,11 +18,10 @@ def get(engine: Engine, tenant: str, trigger_id: str) -> TriggerView:
 def listing(
     engine: Engine,
     tenant: str,
+    paging: Paging = FIRST,
     *,
     status: Status | None = None,
     source_id: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    cursor: str | None = None,
 ) -> Listing[TriggerView]:
     found, following = newest(
         engine,
@@ -30,8 +29,7 @@ def listing(
         Index.LIST if source_id is None else Index.ORIGIN,
         tenant,
         group_of(source_id),
-        limit=limit,
-        cursor=cursor,
+        paging,
         keep=(lambda trigger: trigger.status is status) if status else None,
         blobs=lambda trigger: shown_blob_bytes(trigger.payload),
     )
