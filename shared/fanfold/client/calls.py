@@ -15,7 +15,7 @@ from fanfold.engine.store import exact_json
 from fanfold.engine.store.values import to_exact_text
 from fanfold.models.views import Listing
 from fanfold.sdk.values.encoder import Unconvertible, encoded
-from fanfold.sdk.values.records import refuse_changed_records
+from fanfold.sdk.values.receiver import refuse_changed_records
 
 M = TypeVar("M", bound=BaseModel)
 

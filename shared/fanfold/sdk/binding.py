@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 
 from pydantic import PydanticUserError, TypeAdapter
 
-from fanfold.core.failures import Code
 from fanfold.engine.supervisor.protocol import Channel
 from fanfold.sdk.context import Context, text_of
 from fanfold.sdk.outputs import OutputsParameter
-from fanfold.sdk.values.encoder import Unconvertible
+from fanfold.sdk.values.encoder import BadOutput, MissingWorker, Unconvertible
 from fanfold.sdk.values.receiver import Receiver
 
 T = TypeVar("T")
@@ -76,7 +75,7 @@ class Binding:
             if self._returned:
                 self._returned.check(value, text)
         except Unconvertible as error:
-            raise Unconvertible(Code.BAD_OUTPUT, str(error)) from None
+            raise BadOutput(str(error)) from None
 
     @cached_property
     def _returned(self) -> Receiver | None:
@@ -156,7 +155,7 @@ class Binding:
         return lambda context, value, channel: outputs.supply(channel)
 
     def _unusable(self, why: str) -> Unconvertible:
-        return Unconvertible(Code.MISSING_WORKER, f"The {self.name} {why}.")
+        return MissingWorker(f"The {self.name} {why}.")
 
 
 def _context(context: Context, value: str, channel: Channel) -> Context:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -57,12 +57,14 @@ class EndedChild:
 class Context:
     """A worker gets one through any parameter that is annotated `Context`."""
 
-    def __init__(self, call: Call, item: Item, channel: Channel) -> None:
+    def __init__(
+        self, call: Call, item: Item, channel: Channel, is_streaming: Callable[[], bool]
+    ) -> None:
         self._call = call
         self._item = item
         self._channel = channel
+        self._is_streaming = is_streaming
         self.num_yielded = 0  # in a splitter: the children of this attempt so far
-        self._streaming = False
 
     @property
     def process_id(self) -> str:
@@ -153,7 +155,7 @@ class Context:
         self._only_in("splitter", "checkpoint")
         checkpointed = Checkpointed(encode(cursor, "The checkpoint"))
         # The children in a list that is still being built would be lost behind it.
-        if self._streaming:
+        if self._is_streaming():
             self._channel.tell(checkpointed)
 
     def children(self) -> Iterator[EndedChild]:

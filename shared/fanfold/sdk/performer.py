@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
-from fanfold.core.failures import Code
 from fanfold.core.manifest import ManagerTask
 from fanfold.engine.supervisor.protocol import (
     Call,
@@ -26,9 +25,7 @@ from fanfold.sdk.context import Context, text_of
 from fanfold.sdk.forks import ForkGuard
 from fanfold.sdk.outcomes import outcome_of
 from fanfold.sdk.process_type import Child
-from fanfold.sdk.subscriptions import Subscriber
-from fanfold.sdk.values.encoder import Unconvertible
-from fanfold.sdk.values.sets import sets_in
+from fanfold.sdk.values.encoder import BadOutput, MissingWorker, sets_in
 from fanfold.sdk.writer import Writer
 
 _PLAIN = {type(None), bool, int, float, str, list, dict}  # quicker to tell than an awaitable
@@ -44,11 +41,11 @@ def perform(
 ) -> None:
     """`flush` writes out what the worker left in buffers. No item succeeds before it has."""
     guard = ForkGuard(channel, flush)
-    writer = Writer(app, call.name, guard)
+    performer = _Performer(app, call, guard)
     for item in call.items:
         outcome: Outcome
         try:
-            output = _output(app, call, item, guard, writer)
+            output = performer.output(item)
             guard.end_copy()
             flush()
             outcome = Done(item.id, output, now())
@@ -63,87 +60,86 @@ def perform(
             return
 
 
-def _output(app: App, call: Call, item: Item, channel: ForkGuard, writer: Writer) -> str:
-    context = Context(call, item, channel)
-    if call.role == "subscriber":
-        for each in _subscribers(app, call, item, channel):
+class _Performer:
+    def __init__(self, app: App, call: Call, channel: ForkGuard) -> None:
+        self._app = app
+        self._call = call
+        self._channel = channel
+        self._writer = Writer(app, call.name, channel)
+        self._streaming = False  # the splitter has returned, and its children are being read
+
+    def output(self, item: Item) -> str:
+        app, call, channel = self._app, self._call, self._channel
+        context = Context(call, item, channel, lambda: self._streaming)
+        if call.role == "subscriber":
+            self._run_subscribers(context, item)
+            return "null"
+        if call.role in ("manager", "handler"):
+            self._run_manager_task(context, item)
+            return "null"
+        worker = app.types[call.name].workers.get(call.role) if call.name in app.types else None
+        if worker is None:
+            raise MissingWorker(
+                f"The process type {call.name!r} has no {call.role} in the app {app.name!r}."
+            )
+        result = _returned(worker(context, item.input, channel), channel)
+        if call.role != "splitter":
+            return self._writer.output(worker, result, item.input)
+        self._streaming = True
+        tell = partial(self._yield, worker, context)
+        if isinstance(result, AsyncIterable):
+            _returned(_yield_all(result, tell), channel)
+        elif isinstance(result, Iterable):
+            for child in _children(result):
+                tell(child)
+        else:
+            raise BadOutput(f"The {worker.name} must yield children, or return a list of them.")
+        return "null"
+
+    def _run_manager_task(self, context: Context, item: Item) -> None:
+        name, channel = self._call.name, self._channel
+        task = ManagerTask.of(name)
+        if task is None or (manager := self._app.managers.get(task.manager)) is None:
+            raise MissingWorker(f"The app {self._app.name!r} has no manager for {name!r}.")
+        if task.action:
+            acted = manager.act(task.action, context, item.input, channel)
+            manager.produce(_returned(acted, channel), channel)
+        else:
+            manager.decide(task.verb, text_of(item.input, channel), channel)
+
+    def _run_subscribers(self, context: Context, item: Item) -> None:
+        subscribers, channel = self._app.subscribers.get(self._call.name), self._channel
+        if not subscribers:
+            raise MissingWorker(f"There is no subscriber for the event {self._call.name!r}.")
+        about = None
+        if any(each.process_type for each in subscribers):
+            payload = json.loads(text_of(item.input, channel))
+            about = payload.get("processType") if isinstance(payload, dict) else None
+        for each in [each for each in subscribers if each.process_type in (None, about)]:
             returned = _returned(each.binding(context, item.input, channel), channel)
             if each.manager:
                 each.manager.produce(returned, channel)
             elif returned is not None:
                 context.log.info("The %s returned %.1000r", each.binding.name, returned)
-        return "null"
-    if call.role in ("manager", "handler"):
-        _run_manager_task(app, call, context, item, channel)
-        return "null"
-    worker = app.types[call.name].workers.get(call.role) if call.name in app.types else None
-    if worker is None:
-        message = f"The process type {call.name!r} has no {call.role} in the app {app.name!r}."
-        raise Unconvertible(Code.MISSING_WORKER, message)
-    result = _returned(worker(context, item.input, channel), channel)
-    if call.role != "splitter":
-        return writer.output(worker, result, item.input)
-    context._streaming = True
-    tell = partial(_yield, worker, context, channel, writer)
-    if isinstance(result, AsyncIterable):
-        _returned(_yield_all(result, tell), channel)
-    elif isinstance(result, Iterable):
-        for child in _children(result):
-            tell(child)
-    else:
-        message = f"The {worker.name} must yield children, or return a list of them."
-        raise Unconvertible(Code.BAD_OUTPUT, message)
-    return "null"
 
-
-def _run_manager_task(
-    app: App, call: Call, context: Context, item: Item, channel: ForkGuard
-) -> None:
-    task = ManagerTask.of(call.name)
-    if task is None or (manager := app.managers.get(task.manager)) is None:
-        message = f"The app {app.name!r} has no manager for {call.name!r}."
-        raise Unconvertible(Code.MISSING_WORKER, message)
-    if task.action:
-        acted = manager.act(task.action, context, item.input, channel)
-        manager.produce(_returned(acted, channel), channel)
-    else:
-        manager.decide(task.verb, text_of(item.input, channel), channel)
-
-
-def _subscribers(app: App, call: Call, item: Item, channel: Channel) -> list[Subscriber]:
-    subscribers = app.subscribers.get(call.name)
-    if not subscribers:
-        message = f"There is no subscriber for the event {call.name!r}."
-        raise Unconvertible(Code.MISSING_WORKER, message)
-    about = None
-    if any(each.process_type for each in subscribers):
-        payload = json.loads(text_of(item.input, channel))
-        about = payload.get("processType") if isinstance(payload, dict) else None
-    return [each for each in subscribers if each.process_type in (None, about)]
-
-
-def _yield(
-    splitter: Binding, context: Context, channel: ForkGuard, writer: Writer, child: object
-) -> None:
-    channel.end_copy()
-    if not isinstance(child, Child):
-        message = (
-            f"The {splitter.name} yielded a value of type {type(child).__name__}. "
-            "Yield `process_type.child(input)` instead."
-        )
-        raise Unconvertible(Code.BAD_OUTPUT, message)
-    text = writer.inputs.write(child.type, child.input, "A child's input")
-    sets = tuple(sets_in(child.input)) if context._call.compared and "[" in text else ()
-    channel.tell(Yielded(child.type, text, child.key or "", sets))
-    context.num_yielded += 1
+    def _yield(self, splitter: Binding, context: Context, child: object) -> None:
+        self._channel.end_copy()
+        if not isinstance(child, Child):
+            raise BadOutput(
+                f"The {splitter.name} yielded a value of type {type(child).__name__}. "
+                "Yield `process_type.child(input)` instead."
+            )
+        text = self._writer.inputs.write(child.type, child.input, "A child's input")
+        sets = tuple(sets_in(child.input)) if self._call.compared and "[" in text else ()
+        self._channel.tell(Yielded(child.type, text, child.key or "", sets))
+        context.num_yielded += 1
 
 
 def _children(result: Iterable[object]) -> Iterator[object]:
     returned = yield from cast(Generator[object, None, object], result)
     dropped = returned if isinstance(returned, Iterable) else [returned]
     if any(isinstance(each, Child) for each in dropped):
-        message = "A splitter that yields cannot also return children: use `yield from`."
-        raise Unconvertible(Code.BAD_OUTPUT, message)
+        raise BadOutput("A splitter that yields cannot also return children: use `yield from`.")
 
 
 async def _yield_all(children: AsyncIterable[Any], tell: Callable[[object], None]) -> None:

@@ -6,12 +6,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fanfold.core.failures import Code
 from fanfold.engine.store.values import splice
 from fanfold.engine.supervisor.protocol import Channel, Question
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.context import text_of
-from fanfold.sdk.values.encoder import Encoded, Unconvertible, encoded
+from fanfold.sdk.values.encoder import BadOutput, Encoded, Unconvertible, encoded
 from fanfold.sdk.values.receiver import Receiver
 
 if TYPE_CHECKING:
@@ -102,11 +101,9 @@ def _refuse_change(
     except Unconvertible as error:
         if must_arrive and receiver.is_instance(value):
             remedy = "Change the value, or have the annotation and its validators take that"
-            message = f"{error} {what} is written as {sent.text:.200}. {remedy}."
-            raise Unconvertible(Code.BAD_OUTPUT, message) from None
+            raise BadOutput(f"{error} {what} is written as {sent.text:.200}. {remedy}.") from None
     except Exception:
         return  # a validator may need what only the receiver's pool has
     else:
         if change:
-            message = f"{what} would change on its way to the {receiver.worker}: {change}."
-            raise Unconvertible(Code.BAD_OUTPUT, message)
+            raise BadOutput(f"{what} would change on its way to the {receiver.worker}: {change}.")

@@ -8,12 +8,7 @@ from fanfold.core.trigger import Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.managers import actions, rows
 from fanfold.engine.managers.requests import declared
-from fanfold.engine.queries.pagination import (
-    FIRST,
-    Paging,
-    newest,
-    read_cursor,
-)
+from fanfold.engine.queries.pagination import FIRST, Paging, newest, read_cursor
 from fanfold.engine.store.ports import Index
 from fanfold.engine.triggers import rows as trigger_rows
 from fanfold.models.managers import (

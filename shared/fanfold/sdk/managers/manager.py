@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from fanfold.core.attempts import Policy
 from fanfold.core.deciders import Decider, View, as_manager
 from fanfold.core.definitions import explain
-from fanfold.core.failures import Code
 from fanfold.core.instance import Datum
 from fanfold.core.manager import ProcessManager
 from fanfold.core.manifest import COMPLETED, DeclaredManager, Handling, ResultType, Storage
@@ -25,7 +24,7 @@ from fanfold.sdk.managers.rulebook import Rulebook
 from fanfold.sdk.managers.stored_types import Family, checked_name, datum_of
 from fanfold.sdk.process_type import ProcessType, name_of
 from fanfold.sdk.subscriptions import Subscriber
-from fanfold.sdk.values.encoder import Unconvertible
+from fanfold.sdk.values.encoder import MissingWorker, Unconvertible
 from fanfold.sdk.writer import Inputs
 
 if TYPE_CHECKING:
@@ -152,8 +151,7 @@ class Manager(Generic[R, S]):
 
     def act(self, action_type: str, context: Context, value: str, channel: Channel) -> Any:
         if action_type not in self._handler_of:
-            message = f"The manager {self.name!r} has no handler for {action_type}."
-            raise Unconvertible(Code.MISSING_WORKER, message)
+            raise MissingWorker(f"The manager {self.name!r} has no handler for {action_type}.")
         return self._handler_of[action_type][0](context, value, channel)
 
     def produce(self, result: object, channel: Channel) -> None:

@@ -10,7 +10,6 @@ from typing import Any
 
 from fanfold.core.deciders import View, reactions
 from fanfold.core.equality import same
-from fanfold.core.failures import Code
 from fanfold.core.instance import Datum, Fold, Proposal, Wish
 from fanfold.core.manager import ProcessManager
 from fanfold.core.refusals import Invalid
@@ -20,7 +19,7 @@ from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.managers.actions import Delay, Run
 from fanfold.sdk.managers.stored_types import Family, checked_name, datum_of, is_record
 from fanfold.sdk.process_type import name_of
-from fanfold.sdk.values.encoder import Unconvertible
+from fanfold.sdk.values.encoder import BadInput, MissingWorker, Unconvertible
 from fanfold.sdk.values.receiver import Receiver
 from fanfold.sdk.writer import Inputs
 
@@ -111,7 +110,7 @@ class Rulebook:
         try:
             return checked_name(str(found) if type(found) is int else found, "An instance's id")
         except Invalid as error:
-            raise Unconvertible(Code.BAD_INPUT, str(error)) from None
+            raise BadInput(str(error)) from None
 
     def _resume(self, folders: list[Folder], standing: Standing, channel: Channel) -> list[Any]:
         fold, sourced = standing.fold, standing.history is not None
@@ -159,10 +158,9 @@ class Rulebook:
         if isinstance(action, Run):
             process = str(name_of(action.process))
             if process not in self._awaited:
-                raise Unconvertible(
-                    Code.MISSING_WORKER,
+                raise MissingWorker(
                     f"Nothing would bring the end of a {process!r} run back to the manager: "
-                    f'decorate a function with its .completion("{process}").',
+                    f'decorate a function with its .completion("{process}").'
                 )
             args = self._inputs.write(process, action.args, "The args of a Run")
             return Wish("run", Datum(process, 1, args))
@@ -170,10 +168,9 @@ class Rulebook:
             return Wish("handler", self.actions.write(action))
         if is_record(type(action)) and self.results.form_of(action):
             return Wish("delay", self.results.write(action))  # a command for the manager itself
-        raise Unconvertible(
-            Code.MISSING_WORKER,
+        raise MissingWorker(
             f"The action {action!r:.200} has no handler: "
-            "decorate a function with the manager's .action, and annotate its parameter.",
+            "decorate a function with the manager's .action, and annotate its parameter."
         )
 
 

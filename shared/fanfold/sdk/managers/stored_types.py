@@ -12,12 +12,11 @@ from typing import Annotated, Any, NamedTuple, TypeVar, Union, get_args, get_ori
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
 from fanfold.core.definitions import Name, explain
-from fanfold.core.failures import Code
 from fanfold.core.instance import Datum
 from fanfold.core.refusals import Invalid
 from fanfold.engine.store import exact_json
 from fanfold.models.managers import PLAIN
-from fanfold.sdk.values.encoder import Unconvertible, encode
+from fanfold.sdk.values.encoder import BadInput, BadOutput, encode
 from fanfold.sdk.values.receiver import Receiver
 
 T = TypeVar("T", bound=type)
@@ -110,10 +109,9 @@ class Form:
         """Refuses a value that would come back changed, as the two styles would then differ."""
         text = encode(value, self._what)
         if self.receiver.decode(text) != value:
-            raise Unconvertible(
-                Code.BAD_OUTPUT,
+            raise BadOutput(
                 f"{self._what} would not come back from JSON as it is: make its annotations say "
-                f"what it holds. It is {value!r:.300}.",
+                f"what it holds. It is {value!r:.300}."
             )
         return Datum(self.name, self.version, text)
 
@@ -122,10 +120,9 @@ class Form:
             return self.receiver.decode(datum.text)
         steps = range(datum.version, self.version)
         if not steps or not set(steps) <= set(self._upgrades):
-            raise Unconvertible(
-                Code.BAD_INPUT,
+            raise BadInput(
                 f"{self._what} is stored in version {datum.version}, from which no upgrades lead "
-                f"to this code's version {self.version}.",
+                f"to this code's version {self.version}."
             )
         plain = json.loads(datum.text)
         for version in steps:
@@ -141,8 +138,7 @@ class Form:
                 self.annotation, self._what.removeprefix("The "), "The data", checked=checked
             )
         except PydanticUserError as error:
-            message = f"{self._what} has a type that JSON cannot give: {error}"
-            raise Unconvertible(Code.BAD_OUTPUT, message) from None
+            raise BadOutput(f"{self._what} has a type that JSON cannot give: {error}") from None
 
 
 class Family:
@@ -169,19 +165,17 @@ class Family:
 
     def write(self, value: object) -> Datum:
         if (form := self.form_of(value)) is None:
-            raise Unconvertible(
-                Code.BAD_OUTPUT,
+            raise BadOutput(
                 f"A {type(value).__name__} is no {self._what} of this manager: "
-                f"it is not among the types in {self._where}.",
+                f"it is not among the types in {self._where}."
             )
         return form.write(value)
 
     def read(self, datum: Datum) -> Any:
         if datum.type not in self.forms:
-            raise Unconvertible(
-                Code.BAD_INPUT,
+            raise BadInput(
                 f"No {self._what} in {self._where} is stored as {datum.type!r}. "
-                f'If its class was renamed, decorate it with @stored("{datum.type}").',
+                f'If its class was renamed, decorate it with @stored("{datum.type}").'
             )
         return self.forms[datum.type].read(datum)
 

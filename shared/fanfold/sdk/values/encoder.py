@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
@@ -21,9 +22,19 @@ _MASKS = ("**********", "")  # what pydantic writes for a secret
 class Unconvertible(Exception):
     """A value is wrong, so no retry can help."""
 
-    def __init__(self, code: Code, message: str) -> None:
-        super().__init__(message)
-        self.code = code
+    code: Code
+
+
+class BadInput(Unconvertible):
+    code = Code.BAD_INPUT
+
+
+class BadOutput(Unconvertible):
+    code = Code.BAD_OUTPUT
+
+
+class MissingWorker(Unconvertible):
+    code = Code.MISSING_WORKER
 
 
 class Encoded(NamedTuple):
@@ -50,7 +61,7 @@ def encoded(value: object, what: str) -> Encoded:
             _settle(value, json.loads(text), ())
         return Encoded(text, plain)
     except (_Loss, ValueError, TypeError, RecursionError) as error:
-        raise Unconvertible(Code.BAD_OUTPUT, f"{what} cannot be stored as JSON: {error}.") from None
+        raise BadOutput(f"{what} cannot be stored as JSON: {error}.") from None
 
 
 def plain_of(value: object) -> Any:
@@ -175,3 +186,17 @@ def _order(item: object) -> tuple[int, Any]:
     if isinstance(item, int | float):
         return 0, item
     return (1, item) if isinstance(item, str) else (2, json.dumps(item, sort_keys=True))
+
+
+def sets_in(value: object) -> Iterator[str]:
+    """The JSON of each set, at any depth. There they are arrays, but their order means nothing."""
+    unseen, seen = [value], set()
+    while unseen:
+        part = unseen.pop()
+        if isinstance(part, str | int | float) or id(part) in seen:
+            continue
+        seen.add(id(part))  # a field that is left out of the JSON may lead back to its owner
+        if isinstance(part, set | frozenset):
+            with suppress(Unconvertible):  # only its owner knows how to write it
+                yield encode(list(part), "A set")
+        unseen.extend(parts_of(part).values())

@@ -3,20 +3,20 @@
 import json
 from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from fanfold.core.definitions import explain
-from fanfold.core.failures import Code
 from fanfold.core.shapes import Shape
 from fanfold.engine.inputs.conformance import Unknown, can_be_misread, review, validated
 from fanfold.engine.store import exact_json
 from fanfold.engine.store.values import to_text
 from fanfold.sdk.values.changes import Change, changes
-from fanfold.sdk.values.encoder import Encoded, Unconvertible
+from fanfold.sdk.values.encoder import BadInput, BadOutput, Encoded, Unconvertible, encoded
 from fanfold.sdk.values.outliner import outline_of
+from fanfold.sdk.values.parts import build_of, parts_of
 
 
 class Receiver:
@@ -136,10 +136,29 @@ class Receiver:
         return any(shape.preprocessed or shape.postprocessed for shape in self.outline.shapes())
 
     def _unfit(self, why: str) -> Unconvertible:
-        return Unconvertible(Code.BAD_INPUT, f"{self._what} does not fit its annotation: {why}.")
+        return BadInput(f"{self._what} does not fit its annotation: {why}.")
 
 
 def _offers_choice(shape: Shape) -> bool:
     members = shape.parts if shape.kind == "union" else ()
     not_none = [each for each in members if each.rules.get("type") != "none"]
     return len(not_none) > 1 or len(shape.key_classes) > 1
+
+
+def refuse_changed_records(value: object, what: str) -> None:
+    """For a sender without the app: takes each record to be received as its own class."""
+    if build_of(value).form not in ("record", "root"):
+        for part in parts_of(value).values():
+            refuse_changed_records(part, what)
+        return
+    cls: type = type(value)
+    change = None
+    with suppress(Unconvertible, PydanticUserError):  # its receiver may ask for something else
+        change = _receiver(cls).change_in(value, encoded(value, what))
+    if change:
+        raise BadOutput(f"{what} holds a {cls.__name__} that would change on its way: {change}.")
+
+
+@lru_cache(maxsize=256)
+def _receiver(cls: type) -> Receiver:
+    return Receiver(cls, "worker")
