@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
@@ -21,6 +21,7 @@ _TEN_YEARS = 3_650 * 86_400
 Name = Annotated[str, Field(min_length=1, max_length=128, pattern=r"^[^/%?#\x00-\x1f\x7f]+$")]
 PoolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,32}$")]
 Role = Literal["splitter", "executor", "aggregator"]
+M = TypeVar("M", bound=BaseModel)
 
 
 class Model(BaseModel):
@@ -96,6 +97,13 @@ def refuse_cycles(definitions: Mapping[str, Definition]) -> None:
     except CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise Invalid(f"Parents and predecessors form a cycle: {cycle}.") from None
+
+
+def checked(model: type[M], fields: Mapping[str, object], what: str) -> M:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise Invalid(f"{what} is wrong: {explain(error)}.") from None
 
 
 def explain(error: ValidationError) -> str:

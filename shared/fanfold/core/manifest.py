@@ -125,17 +125,11 @@ class Manifest(Model):
             for action, each in manager.handlers.items():
                 yield f"The handler of {action} in {name!r}", each.pool, each.policy.timeout
 
-    def refuse_unservable(
-        self, name: str, definition: Definition, in_force: Mapping[str, Definition] | None = None
-    ) -> None:
-        """Raises `Invalid` if a type's definition, as edited, cannot do what it says.
-
-        `in_force` holds the other types, where they are not as declared.
-        """
-        definitions = {**(in_force or self.definitions), name: definition}
+    def refuse_unservable(self, name: str, definitions: Mapping[str, Definition]) -> None:
+        """Raises `Invalid` if a type's definition, as edited, cannot do what it says."""
         declared = self.definitions.get(name, Definition())
         OptionCheck(name, definitions, self.workers, to_camel, declared).refuse_mistakes()
-        self.refuse_missing_resources(name, definition)
+        self.refuse_missing_resources(name, definitions[name])
 
     def refuse_missing_resources(self, name: str, definition: Definition) -> None:
         """Raises `Invalid` if the definition needs a limit, pool or time-out that is not here."""

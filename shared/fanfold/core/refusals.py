@@ -19,3 +19,11 @@ class Conflict(Refusal):
 
 class TooLarge(Refusal):
     """The request is past a stated limit."""
+
+
+def refuse_stale(what: str, version: int, seen: int | None) -> None:
+    """`seen` is the version that an edit is based on, if the caller gave one."""
+    if seen not in (None, version):
+        raise Conflict(
+            f"{what} is now at version {version}, not {seen}: read it again and repeat the edit."
+        )

@@ -7,10 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from fanfold.core.definitions import Definition, explain, refuse_broken_links
+from fanfold.core.definitions import Definition, checked, refuse_broken_links
 from fanfold.core.ids import DEFAULT_TENANT, check_tenant
 from fanfold.core.manifest import DeclaredCrontab, Limit, Manifest, Storage
 from fanfold.core.options import OptionCheck, asks_for_a_wait
@@ -20,7 +19,7 @@ from fanfold.core.shapes import Shape
 from fanfold.engine.inputs.submissions import check_args
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.definition_file import check_name, checked_definition, read_definitions
-from fanfold.sdk.errors import Duration, seconds_of
+from fanfold.sdk.errors import Duration
 from fanfold.sdk.process_type import ProcessType, name_of
 from fanfold.sdk.subscriptions import Subscriber, refuse_unheard, subscription_of
 from fanfold.sdk.values.encoder import Unconvertible, encode
@@ -91,8 +90,8 @@ class App:
             "parent_process_type": name_of(parent),
             "config": config and json.loads(encode(config, f"The config of {name!r}")),
             "attempts": attempts,
-            "backoff": None if backoff is None else seconds_of(backoff),
-            "timeout": None if timeout is None else seconds_of(timeout),
+            "backoff": backoff,
+            "timeout": timeout,
             "max_concurrency": max_concurrency,
             "max_failures": max_failures,
             "limit": limit,
@@ -103,8 +102,7 @@ class App:
             "predecessor_args": receives and receives.upper(),
             "predecessor_when": when and when.upper(),
         }
-        given = {field: value for field, value in fields.items() if value is not None}
-        self.types[name] = ProcessType(name, checked_definition(name, given, where))
+        self.types[name] = ProcessType(name, checked_definition(name, fields, where))
         return self.types[name]
 
     def subscriber(
@@ -162,10 +160,8 @@ class App:
         check_name(name, f"The limit {name!r}")
         if name in self._limits or (concurrency is None and per_second is None):
             raise Invalid(f"Declare the limit {name!r} once, with concurrency= or per_second=.")
-        try:
-            self._limits[name] = Limit(concurrency=concurrency, per_second=per_second)
-        except ValidationError as error:
-            raise Invalid(f"The limit {name!r} is wrong: {explain(error)}.") from None
+        fields = {"concurrency": concurrency, "per_second": per_second}
+        self._limits[name] = checked(Limit, fields, f"The limit {name!r}")
         return name
 
     def crontab(
@@ -185,20 +181,16 @@ class App:
         parse(expression, timezone)
         if (check_tenant(tenant), name) in self._crontabs:
             raise Invalid(f"The crontab {name!r} is declared twice.")
-        try:
-            declared = DeclaredCrontab.model_validate(
-                {
-                    "name": name,
-                    "expression": expression,
-                    "process_type": name_of(process),
-                    "args": json.loads(encode(args, f"The args of the crontab {name!r}")),
-                    "tenant": tenant,
-                    "timezone": timezone,
-                    "overlap": overlap.upper(),
-                }
-            )
-        except ValidationError as error:
-            raise Invalid(f"The crontab {name!r} is wrong: {explain(error)}.") from None
+        fields = {
+            "name": name,
+            "expression": expression,
+            "process_type": name_of(process),
+            "args": json.loads(encode(args, f"The args of the crontab {name!r}")),
+            "tenant": tenant,
+            "timezone": timezone,
+            "overlap": overlap.upper(),
+        }
+        declared = checked(DeclaredCrontab, fields, f"The crontab {name!r}")
         self._crontabs[tenant, name] = declared, args
 
     def manifest(self) -> Manifest:

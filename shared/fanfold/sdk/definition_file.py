@@ -9,10 +9,11 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
-from fanfold.core.definitions import Definition, Name, explain
+from fanfold.core.definitions import Definition, Name, checked
 from fanfold.core.options import SYNONYMS
 from fanfold.core.refusals import Invalid
 from fanfold.core.spelling import folded, refuse_misspelt_keys
+from fanfold.sdk.errors import seconds_of
 
 
 def read_json(path: Path) -> Any:
@@ -114,8 +115,8 @@ def check_name(name: object, where: str) -> None:
 
 
 def checked_definition(name: str, fields: dict[str, Any], where: str) -> Definition:
+    """A field that is `None` is not given."""
     check_name(name, where)
-    try:
-        return Definition.model_validate(fields)
-    except ValidationError as error:
-        raise Invalid(f"{where} is wrong: {explain(error)}.") from None
+    given = {field: value for field, value in fields.items() if value is not None}
+    times = {field: seconds_of(given[field]) for field in ("backoff", "timeout") if field in given}
+    return checked(Definition, given | times, where)

@@ -55,8 +55,7 @@ def create_definition(call: Call, body: NewDefinition) -> DefinitionView:
 @resource.route("GET /definition", Right.READ)
 def list_definitions(call: Call, paging: Paging) -> Listing[DefinitionView]:
     """The definitions in force, by name."""
-    views = {view.process_type: view for view in call.engine.catalog.views()}
-    return page_by_name(views, paging)
+    return page_by_name(call.engine.catalog.views(), paging)
 
 
 @resource.route("GET /definition/{processType}", Right.READ)

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pydantic import ValidationError
-
 from fanfold.core.crontab import Crontab, Edit
-from fanfold.core.definitions import explain
+from fanfold.core.definitions import checked
 from fanfold.core.ids import check_tenant, digest
 from fanfold.core.manifest import DeclaredCrontab
 from fanfold.core.refusals import Invalid, Refusal
@@ -68,19 +66,16 @@ def declare(engine: Engine) -> None:
 
 
 def _checked(engine: Engine, declared: DeclaredCrontab) -> CrontabRequest:
+    fields = {
+        "name": declared.name,
+        "cronExpression": declared.expression,
+        "timezone": declared.timezone,
+        "payload": {"processDefName": declared.process_type, "args": declared.args},
+        "overlap": declared.overlap,
+    }
+    request = checked(CrontabRequest, fields, f"The crontab {declared.name!r}")
     try:
-        request = CrontabRequest.model_validate(
-            {
-                "name": declared.name,
-                "cronExpression": declared.expression,
-                "timezone": declared.timezone,
-                "payload": {"processDefName": declared.process_type, "args": declared.args},
-                "overlap": declared.overlap,
-            }
-        )
         refuse_undeliverable(engine, spec_of(engine, check_tenant(declared.tenant), request))
-    except ValidationError as error:
-        raise Invalid(f"The crontab {declared.name!r} is wrong: {explain(error)}.") from None
     except Refusal as error:
         raise type(error)(f"The crontab {declared.name!r} is wrong. {error}") from None
     return request

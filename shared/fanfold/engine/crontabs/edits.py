@@ -11,7 +11,7 @@ from fanfold.core.definitions import explain
 from fanfold.core.failures import storable
 from fanfold.core.ids import check_tenant
 from fanfold.core.manifest import COMPLETED, CREATE
-from fanfold.core.refusals import Conflict, Invalid, TooLarge
+from fanfold.core.refusals import Conflict, Invalid, TooLarge, refuse_stale
 from fanfold.core.trigger import checked_headers
 from fanfold.engine.crontabs.rows import CRONTAB, find, key_of, not_found, timetable_of
 from fanfold.engine.engine import Engine
@@ -55,11 +55,11 @@ def replace(
     def decide(crontab: Crontab | None) -> Crontab | None:
         if crontab is None or crontab.spec is None:
             raise not_found(id)
-        old = _as_shown(crontab.spec)
+        old = dataclasses.replace(crontab.spec, headers=without_credentials(crontab.spec.headers))
         spec = spec_of(engine, tenant, request, old)
         if spec == old:
             return crontab  # so a request that is repeated does not conflict with itself
-        _refuse_stale(crontab, version)
+        refuse_stale("The crontab", crontab.version, version)
         # A pause is never refused, even if the process type has gone since.
         if dataclasses.replace(spec, enabled=old.enabled) != old:
             if crontab.declared:
@@ -84,22 +84,10 @@ def delete(engine: Engine, tenant: str, id: str, version: int | None = None) -> 
 
     def decide(crontab: Crontab | None) -> Crontab | None:
         if crontab and crontab.spec:
-            _refuse_stale(crontab, version)
+            refuse_stale("The crontab", crontab.version, version)
         return CRONTAB.fold(crontab, Edit(id, tenant, None, engine.clock.now()))
 
     engine.shell.update(CRONTAB, stored, decide)
-
-
-def _refuse_stale(crontab: Crontab, version: int | None) -> None:
-    if version not in (None, crontab.version):
-        raise Conflict(
-            f"The crontab is now at version {crontab.version}, not {version}: "
-            "read it again and repeat the edit."
-        )
-
-
-def _as_shown(spec: Spec) -> Spec:
-    return dataclasses.replace(spec, headers=without_credentials(spec.headers))
 
 
 def _declared(spec: Spec, remedy: str) -> Conflict:

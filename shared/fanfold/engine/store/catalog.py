@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import ValidationError
-
-from fanfold.core.definitions import Definition, explain, refuse_broken_links, refuse_cycles
+from fanfold.core.definitions import Definition, checked, refuse_broken_links, refuse_cycles
 from fanfold.core.equality import same
 from fanfold.core.manifest import COMPLETED, Manifest
-from fanfold.core.refusals import Conflict, Invalid, NotFound, TooLarge
+from fanfold.core.refusals import Conflict, Invalid, NotFound, TooLarge, refuse_stale
 from fanfold.core.snapshot import Snapshot
 from fanfold.engine.settings import Settings
 from fanfold.engine.store import keys
@@ -39,6 +37,8 @@ class Overrides:
 
 _OVERRIDES = Kind("overrides", Overrides, lambda _: Labels())
 _KEY = keys.single("", "overrides", "")
+
+Views = dict[str, DefinitionView]  # by process type
 
 
 class Catalog:
@@ -74,18 +74,15 @@ class Catalog:
             self._snapshots[name] = stored.state.named(name)
         return self._snapshots[name]
 
-    def views(self) -> list[DefinitionView]:
-        return list(self._views(self._overrides()).values())
+    def views(self) -> Views:
+        return self._views(self._overrides())
 
     def view(self, process_type: str) -> DefinitionView:
-        views = self._views(self._overrides())
-        if process_type not in views:
-            raise _not_found(process_type)
-        return views[process_type]
+        return _find(self.views(), process_type)
 
     def add(self, process_type: str, given: Definition, actor: str | None = None) -> DefinitionView:
-        def check(existing: DefinitionView | None) -> None:
-            if existing:
+        def check(views: Views) -> None:
+            if process_type in views:
                 raise Conflict(f"The process type {process_type!r} is already defined.")
 
         return self._edit(process_type, given, actor, check)[process_type]
@@ -103,10 +100,8 @@ class Catalog:
         `version` and `declaration` are those that the caller read, and guard what changed since.
         """
 
-        def check(existing: DefinitionView | None) -> None:
-            if existing is None:
-                raise _not_found(process_type)
-            _refuse_stale(existing, version)
+        def check(views: Views) -> None:
+            existing = _find(views, process_type, version)
             if declaration is not None:
                 _refuse_undoing_code(existing, given, declaration)
 
@@ -115,11 +110,8 @@ class Catalog:
     def remove(self, process_type: str, version: int | None = None) -> None:
         """Deletes what is stored, which brings a declared definition back."""
 
-        def check(existing: DefinitionView | None) -> None:
-            if existing is None:
-                raise _not_found(process_type)
-            _refuse_stale(existing, version)
-            if not existing.version:
+        def check(views: Views) -> None:
+            if not _find(views, process_type, version).version:
                 raise Conflict(
                     f"{process_type!r} is declared in code and has no override to delete."
                 )
@@ -127,18 +119,14 @@ class Catalog:
         self._edit(process_type, None, None, check)
 
     def _edit(
-        self,
-        name: str,
-        given: Definition | None,
-        actor: str | None,
-        check: Callable[[DefinitionView | None], None],
-    ) -> dict[str, DefinitionView]:
+        self, name: str, given: Definition | None, actor: str | None, check: Callable[[Views], None]
+    ) -> Views:
         if self._read_only:
             raise Conflict("Definitions are read-only in this deployment.")
 
         def decide(old: Overrides | None) -> Overrides:
             old = old or Overrides()
-            check(self._views(old).get(name))
+            check(self._views(old))
             by_type = {other: kept for other, kept in old.by_type.items() if other != name}
             if given is not None:
                 by_type[name] = Override(self._differences(name, given), old.version + 1, actor)
@@ -149,7 +137,7 @@ class Catalog:
                 refuse_broken_links(definitions)
             if given is not None:
                 self._require_when(name, given)
-                self._manifest.refuse_unservable(name, definitions[name], definitions)
+                self._manifest.refuse_unservable(name, definitions)
             return new
 
         saved = self._shell.update(_OVERRIDES, _KEY, decide)
@@ -183,10 +171,9 @@ class Catalog:
         merged = dict(self._declared)
         for name, override in overrides.by_type.items():
             base = merged.get(name, Definition()).model_dump()
-            try:
-                merged[name] = Definition.model_validate({**base, **override.fields})
-            except ValidationError as error:
-                raise Invalid(f"The definition of {name!r} is wrong: {explain(error)}.") from None
+            merged[name] = checked(
+                Definition, base | override.fields, f"The definition of {name!r}"
+            )
         return merged
 
     def _snapshot_of(self, overrides: Overrides) -> Snapshot:
@@ -205,7 +192,7 @@ class Catalog:
             raise TooLarge(f"The definitions take {size:,} bytes, past the limit of {MAX_BYTES:,}.")
         return snapshot
 
-    def _views(self, overrides: Overrides) -> dict[str, DefinitionView]:
+    def _views(self, overrides: Overrides) -> Views:
         views = {}
         for name, definition in sorted(self._merged(overrides).items()):
             override = overrides.by_type.get(name, Override({}, 0))
@@ -226,12 +213,11 @@ def _fields_set(given: Definition) -> dict[str, Any]:
     return given.model_dump(include=given.model_fields_set & set(Definition.model_fields))
 
 
-def _refuse_stale(existing: DefinitionView, version: int | None) -> None:
-    if version not in (None, existing.version):
-        raise Conflict(
-            f"The definition of {existing.process_type!r} is now at version {existing.version}, "
-            f"not {version}: read it again and repeat the edit."
-        )
+def _find(views: Views, process_type: str, version: int | None = None) -> DefinitionView:
+    if process_type not in views:
+        raise NotFound(f"There is no process type {process_type!r}.")
+    refuse_stale(f"The definition of {process_type!r}", views[process_type].version, version)
+    return views[process_type]
 
 
 def _refuse_undoing_code(existing: DefinitionView, given: Definition, seen: Definition) -> None:
@@ -255,7 +241,3 @@ def _is_sound(definitions: dict[str, Definition]) -> bool:
     except Invalid:
         return False
     return True
-
-
-def _not_found(process_type: str) -> NotFound:
-    return NotFound(f"There is no process type {process_type!r}.")

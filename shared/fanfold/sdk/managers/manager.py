@@ -19,7 +19,7 @@ from fanfold.models.managers import InstanceSummary
 from fanfold.sdk.binding import Binding, schema_of
 from fanfold.sdk.context import Context
 from fanfold.sdk.definition_file import checked_definition
-from fanfold.sdk.errors import Duration, seconds_of
+from fanfold.sdk.errors import Duration
 from fanfold.sdk.managers.rulebook import Rulebook
 from fanfold.sdk.managers.stored_types import Family, checked_name, datum_of
 from fanfold.sdk.process_type import ProcessType, name_of
@@ -86,13 +86,8 @@ class Manager(Generic[R, S]):
         pool: str | None = None,
     ) -> F | Callable[[F], F]:
         """Registers a function that does the actions which its parameter's annotation names."""
-        given = {
-            "attempts": attempts,
-            "backoff": None if backoff is None else seconds_of(backoff),
-            "timeout": None if timeout is None else seconds_of(timeout),
-            "pool": pool or self._pool,
-        }
-        fields = {field: value for field, value in given.items() if value is not None}
+        pool = pool or self._pool
+        fields = {"attempts": attempts, "backoff": backoff, "timeout": timeout, "pool": pool}
         terms = checked_definition(self.name, fields, f"A handler of {self.name!r}")
         policy = Policy(terms.allowed_attempts, terms.backoff, terms.allowed_seconds)
 
