@@ -51,10 +51,19 @@ class Calls:
         search = urlencode(fields(**query), quote_via=quote)
         return model.model_validate(self.value(f"{path}?{search}" if search else path))
 
-    def pages(self, model: type[Listing[M]], path: str, **query: object) -> Pages[M]:
-        return Pages(
-            lambda limit, cursor: self.get(model, path, limit=limit, cursor=cursor, **query)
-        )
+    def pages(self, model: type[M], path: str, **query: object) -> Pages[M]:
+        def read(limit: int, cursor: str | None) -> Listing[M]:
+            return self.get(Listing[model], path, limit=limit, cursor=cursor, **query)  # type: ignore[valid-type]
+
+        return Pages(read)
+
+    def whole(self, view: M, *names: str) -> M:
+        """`view` with each of these values fetched, if it holds only a link to it."""
+        values: dict[str, Any] = {}
+        for name in names:
+            if link := getattr(view, f"{name}_url"):
+                values |= {name: self.value(link), f"{name}_url": None}
+        return view.model_copy(update=values)
 
     def value(self, link: str) -> Any:
         return _read(self._transport.fetch(link))

@@ -19,7 +19,7 @@ from fanfold.core.trigger import Status
 from fanfold.engine.store import exact_json
 from fanfold.models.crontabs import CrontabRequest, CrontabView
 from fanfold.models.summaries import CrontabPreview, EventView, Info
-from fanfold.models.views import DeadLetterView, DefinitionView, Listing, TriggerView
+from fanfold.models.views import DeadLetterView, DefinitionView, TriggerView
 
 if TYPE_CHECKING:
     from boto3 import Session
@@ -97,22 +97,17 @@ class Client(ProcessCalls, ManagerCalls):
     def trigger(self, trigger_id: str, *, whole: bool = True) -> TriggerView:
         """The trigger as it is now. Unless `whole`, a large payload stays a link."""
         view = self._calls.get(TriggerView, f"/trigger/{segment(trigger_id)}")
-        if whole and view.payload_url:
-            payload = self._calls.value(view.payload_url)
-            return view.model_copy(update={"payload": payload, "payload_url": None})
-        return view
+        return self._calls.whole(view, "payload") if whole else view
 
     def triggers(
         self, *, status: Status | str | None = None, crontab_id: str | None = None
     ) -> Pages[TriggerView]:
         """Triggers, newest first."""
-        return self._calls.pages(
-            Listing[TriggerView], "/trigger", status=status, crontab_id=crontab_id
-        )
+        return self._calls.pages(TriggerView, "/trigger", status=status, crontab_id=crontab_id)
 
     def events(self) -> Pages[EventView]:
         """The events that have a subscriber."""
-        return self._calls.pages(Listing[EventView], "/event")
+        return self._calls.pages(EventView, "/event")
 
     def create_crontab(
         self,
@@ -143,7 +138,7 @@ class Client(ProcessCalls, ManagerCalls):
         return self._calls.get(CrontabView, f"/crontab/{segment(crontab_id)}")
 
     def crontabs(self) -> Pages[CrontabView]:
-        return self._calls.pages(Listing[CrontabView], "/crontab")
+        return self._calls.pages(CrontabView, "/crontab")
 
     def update_crontab(self, crontab: CrontabView | str, **changes: Any) -> CrontabView:
         """Changes some fields, such as `enabled=False`, unless the crontab was edited meanwhile."""
@@ -177,7 +172,7 @@ class Client(ProcessCalls, ManagerCalls):
         return self._calls.get(DefinitionView, f"/definition/{segment(process_type)}")
 
     def definitions(self) -> Pages[DefinitionView]:
-        return self._calls.pages(Listing[DefinitionView], "/definition")
+        return self._calls.pages(DefinitionView, "/definition")
 
     def update_definition(self, definition: DefinitionView | str, **changes: Any) -> DefinitionView:
         """Overrides some fields and keeps other overrides, unless it was edited meanwhile."""
@@ -197,7 +192,7 @@ class Client(ProcessCalls, ManagerCalls):
         self._delete(f"/definition/{segment(process_type)}", version)
 
     def dead_letters(self) -> Pages[DeadLetterView]:
-        return self._calls.pages(Listing[DeadLetterView], "/dead-letter")
+        return self._calls.pages(DeadLetterView, "/dead-letter")
 
     def replay(self, letter_id: str) -> DeadLetterView:
         """Delivers a dead letter again."""

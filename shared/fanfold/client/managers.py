@@ -4,7 +4,6 @@ from fanfold.client.calls import Calls, fields
 from fanfold.client.pages import Pages
 from fanfold.client.transport import segment
 from fanfold.models.managers import InstanceSummary, InstanceView, ManagerView, StoredEvent
-from fanfold.models.views import Listing
 from fanfold.sdk.managers.stored_types import identity_of
 
 
@@ -16,7 +15,7 @@ class ManagerCalls:
     _calls: Calls
 
     def managers(self) -> Pages[ManagerView]:
-        return self._calls.pages(Listing[ManagerView], "/manager")
+        return self._calls.pages(ManagerView, "/manager")
 
     def handle(
         self,
@@ -39,14 +38,14 @@ class ManagerCalls:
 
     def instances(self, manager: str) -> Pages[InstanceSummary]:
         """A manager's instances, newest first."""
-        return self._calls.pages(Listing[InstanceSummary], f"/manager/{segment(manager)}/instance")
+        return self._calls.pages(InstanceSummary, f"/manager/{segment(manager)}/instance")
 
     def instance(self, manager: str, instance_id: str | int) -> InstanceView:
         return self._calls.get(InstanceView, _path(manager, instance_id))
 
     def history(self, manager: str, instance_id: str | int) -> Pages[StoredEvent]:
         """An instance's events, oldest first."""
-        return self._calls.pages(Listing[StoredEvent], _path(manager, instance_id, "/events"))
+        return self._calls.pages(StoredEvent, _path(manager, instance_id, "/events"))
 
     def poll(self, manager: str, instance_id: str | int) -> str:
         """Sends again the pending actions that nobody is working on. Returns a trigger's id."""

@@ -13,7 +13,7 @@ from fanfold.core.ids import digest
 from fanfold.core.process.machine import Event, State
 from fanfold.models.requests import SubProcess
 from fanfold.models.summaries import Causes, ChildMap, Trace
-from fanfold.models.views import ErrorView, Listing, ProcessView
+from fanfold.models.views import ErrorView, ProcessView
 
 Subject = ProcessView | str  # a process, or its id
 
@@ -48,14 +48,7 @@ class ProcessCalls:
     def process(self, process: Subject, *, whole: bool = True) -> ProcessView:
         """The process as it is now. Unless `whole`, a large input or output stays a link."""
         view = self._calls.get(ProcessView, _path(process))
-        return self._whole(view) if whole else view
-
-    def _whole(self, view: ProcessView) -> ProcessView:
-        values: dict[str, Any] = {}
-        for name, link in (("input", view.input_url), ("output", view.output_url)):
-            if link:
-                values |= {name: self._calls.value(link), f"{name}_url": None}
-        return view.model_copy(update=values)
+        return self._calls.whole(view, "input", "output") if whole else view
 
     def input(self, process: Subject) -> Any:
         return self._calls.value(_path(process, "/input"))
@@ -74,7 +67,7 @@ class ProcessCalls:
                 raise TimeoutError(f"After {seconds:g} s, {view.id} is still {view.state}.")
             time.sleep(min(pause, left))
             pause = min(pause * 1.5, 2.0)
-        return self._whole(view) if whole else view
+        return self._calls.whole(view, "input", "output") if whole else view
 
     def processes(
         self,
@@ -87,7 +80,7 @@ class ProcessCalls:
     ) -> Pages[ProcessView]:
         """Runs, newest first. In any list a large value stays a link."""
         return self._calls.pages(
-            Listing[ProcessView],
+            ProcessView,
             "/process",
             process_type=process_type,
             state=state,
@@ -106,13 +99,11 @@ class ProcessCalls:
     ) -> Pages[ProcessView]:
         """Its children, in the order of the split."""
         path = _path(process, "/children")
-        return self._calls.pages(
-            Listing[ProcessView], path, state=state, key=key, process_type=process_type
-        )
+        return self._calls.pages(ProcessView, path, state=state, key=key, process_type=process_type)
 
     def errors(self, process: Subject) -> Pages[ErrorView]:
         """Every error at or below the process."""
-        return self._calls.pages(Listing[ErrorView], _path(process, "/errors"))
+        return self._calls.pages(ErrorView, _path(process, "/errors"))
 
     def causes(self, process: Subject, cursor: str | None = None) -> Causes:
         """Its errors, grouped by cause."""

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar, overload
 
-from fanfold.core.attempts import FailedAttempt
 from fanfold.core.definitions import Definition, Model
 from fanfold.core.failures import Failure
 from fanfold.core.process.machine import State
@@ -45,15 +44,6 @@ class AttemptView(Model):
     started_at: datetime
     ended_at: datetime | None
     error: str | None
-
-    @staticmethod
-    def of(failed: FailedAttempt) -> "AttemptView":
-        return AttemptView(
-            attempt=failed.attempt,
-            started_at=moment(failed.started_at),
-            ended_at=moment(failed.ended_at),
-            error=failed.message,
-        )
 
 
 class AuditEntryView(Model):

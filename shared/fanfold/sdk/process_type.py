@@ -10,6 +10,7 @@ from fanfold.core.refusals import Invalid
 from fanfold.sdk.binding import Binding
 
 F = TypeVar("F", bound=Callable[..., Any])
+N = TypeVar("N", bound=str | None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,5 +64,5 @@ class ProcessType:
         return f"<ProcessType {self.name}>"
 
 
-def name_of(process_type: ProcessType | str | None) -> str | None:
+def name_of(process_type: ProcessType | N) -> str | N:
     return process_type.name if isinstance(process_type, ProcessType) else process_type

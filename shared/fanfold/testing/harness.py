@@ -33,7 +33,7 @@ from fanfold.sdk.app import App
 from fanfold.sdk.errors import seconds_of
 from fanfold.sdk.inline import InlineRunner
 from fanfold.sdk.managers.stored_types import identity_of
-from fanfold.sdk.process_type import ProcessType
+from fanfold.sdk.process_type import ProcessType, name_of
 from fanfold.sdk.values.encoder import Unconvertible, encode
 from fanfold.sdk.writer import Inputs
 
@@ -89,7 +89,7 @@ class Harness:
 
     def configure(self, process: ProcessType | str, **fields: Any) -> None:
         """Overrides fields of a definition, such as `config`, for later runs. Others are kept."""
-        catalog, name = self.engine.catalog, _name(process)
+        catalog, name = self.engine.catalog, name_of(process)
         overrides = catalog.view(name).overrides_with(by_json_name(Definition, fields))
         catalog.override(name, Definition.model_validate(overrides))
 
@@ -103,11 +103,11 @@ class Harness:
     ) -> ProcessView:
         if self._app:
             with _as_refusal():
-                Inputs(self._app).write(_name(process), args, "The input")
+                Inputs(self._app).write(name_of(process), args, "The input")
         started = commands.start(
             self.engine,
             self.tenant,
-            _name(process),
+            name_of(process),
             _plain(args),
             headers=headers,
             description=description,
@@ -237,10 +237,6 @@ class Harness:
         while page.next:
             items += (page := page_from(Paging(500, page.next))).items
         return items
-
-
-def _name(process: ProcessType | str) -> str:
-    return process.name if isinstance(process, ProcessType) else process
 
 
 def _id(process: Subject) -> str:

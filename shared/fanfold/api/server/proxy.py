@@ -1,36 +1,25 @@
 """Lends the operator's credentials to one browser, for one deployed API."""
 
 import secrets
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
-from urllib3 import BaseHTTPResponse
 from werkzeug import Request, Response
 from werkzeug.utils import redirect
 
 from fanfold.api.server.loopback import FILES, Server, body_of, dashboard_file, refusal
 from fanfold.core.trigger import TENANT_HEADER
 
+if TYPE_CHECKING:
+    from fanfold.client.transport import Transport
+
 _MAX_BODY_BYTES = 10 * 1024 * 1024  # what API Gateway takes
 _SENT = ("content-type", "idempotency-key", "if-match", "prefer", TENANT_HEADER)
 _RETURNED = ("Allow", "Cache-Control", "Content-Type", "ETag", "Location", "Retry-After")
 
 
-class Upstream(Protocol):
-    """A `fanfold.Client`'s `transport`."""
-
-    def forward(
-        self, method: str, target: str, headers: Mapping[str, str], body: bytes
-    ) -> BaseHTTPResponse:
-        """Signs and sends a request for a path of the API, or raises `OSError`.
-
-        It follows the redirect to a large value, which the page may not fetch from another host.
-        """
-
-
-def proxy(upstream: Upstream, port: int = 0, *, files: Path = FILES) -> Server:
+def proxy(upstream: "Transport", port: int = 0, *, files: Path = FILES) -> Server:
     """Serves the dashboard and `upstream` to the browser that opens the server's `launch_url`."""
     token = secrets.token_urlsafe(32)
 
@@ -51,7 +40,7 @@ def proxy(upstream: Upstream, port: int = 0, *, files: Path = FILES) -> Server:
     return Server(answer, port, f"/?token={token}")
 
 
-def _forwarded(upstream: Upstream, request: Request) -> Response:
+def _forwarded(upstream: "Transport", request: Request) -> Response:
     # An API's URL may have a path, and these would lead out of it.
     if {".", ".."} & set(request.path.split("/")):
         return refusal(404, "A path may not hold . or .. as a segment.")
@@ -62,6 +51,7 @@ def _forwarded(upstream: Upstream, request: Request) -> Response:
     target = quote(request.path, safe="/@+=:") + (f"?{query}" if query else "")
     headers = {name: request.headers[name] for name in _SENT if request.headers.get(name)}
     try:
+        # It follows the redirect to a large value, which the page may not fetch from another host.
         got = upstream.forward(request.method, target, headers, body)
     except OSError as error:
         return refusal(502, str(error))

@@ -34,15 +34,9 @@ def send(engine: Engine, stored: Stored[Instance], batch: str) -> Stored[Instanc
     instance = stored.state
     for wanted in instance.wanted:
         if wanted.batch == batch and not wanted.sent:
-            _SENDERS[wanted.wish.kind](engine, instance, wanted)
+            hand_over = _to_run if wanted.wish.kind == "run" else _to_trigger
+            hand_over(engine, instance, wanted)
     return engine.shell.apply(INSTANCE, stored, Sent(batch)) or stored
-
-
-def post_result(
-    engine: Engine, tenant: str, manager: str, result: Datum, source: str, cause: Cause
-) -> None:
-    """Has `manager` ingest one result from `source`, however often that gives it one."""
-    _post(engine, tenant, ManagerTask(manager, "handle"), source, result, cause)
 
 
 def name_of(instance: Instance, wanted: Wanted) -> str:
@@ -103,7 +97,7 @@ def _to_trigger(engine: Engine, instance: Instance, wanted: Wanted) -> None:
     label = Label(instance.id, name_of(instance, wanted), wanted.wish.once)
     task, source = _task_of(instance, wanted), _issue_of(instance, wanted)
     datum, cause = wanted.wish.datum, wanted.cause
-    _post(engine, instance.tenant, task, source, datum, cause, context=to_text(label._asdict()))
+    post(engine, instance.tenant, task, source, datum, cause, context=to_text(label._asdict()))
 
 
 def _to_run(engine: Engine, instance: Instance, wanted: Wanted) -> None:
@@ -127,10 +121,7 @@ def _to_run(engine: Engine, instance: Instance, wanted: Wanted) -> None:
     )
 
 
-_SENDERS = {"handler": _to_trigger, "delay": _to_trigger, "run": _to_run}
-
-
-def _post(
+def post(
     engine: Engine,
     tenant: str,
     task: ManagerTask,
@@ -139,6 +130,7 @@ def _post(
     cause: Cause,
     **more: Any,
 ) -> None:
+    """Has `task` done with one datum from `source`, however often that gives it one."""
     intake.notify(
         engine,
         tenant,

@@ -67,8 +67,8 @@ class _Subscribing(Delivery):
         trigger = self.stored.state
         # If another attempt saved its result first, that one counts.
         for manager, result in self._produced if self.held else ():
-            cause = _cause_of(trigger)
-            actions.post_result(self.engine, trigger.tenant, manager, result, trigger.id, cause)
+            task, cause = ManagerTask(manager, "handle"), _cause_of(trigger)
+            actions.post(self.engine, trigger.tenant, task, trigger.id, result, cause)
         return super().succeeded(output)
 
 

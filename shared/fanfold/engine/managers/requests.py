@@ -1,6 +1,7 @@
 """What callers ask of a manager. Each request is saved as a trigger, whose id comes back."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fanfold.core.instance import DropSnapshot
 from fanfold.core.manifest import DeclaredManager, ManagerTask
@@ -47,7 +48,7 @@ def handle(
         tenant,
         ManagerTask(manager, "handle"),
         {"type": request.type, "version": version, "data": request.data},
-        headers=headers,
+        headers=dict(headers or {}),
         idempotency_key=request.idempotency_key,
     )
 
@@ -69,20 +70,7 @@ def delete_snapshot(engine: Engine, tenant: str, manager: str, instance_id: str)
     return _submit(engine, tenant, ManagerTask(manager, "rebuild"), instance_id)
 
 
-def _submit(
-    engine: Engine,
-    tenant: str,
-    task: ManagerTask,
-    payload: object,
-    *,
-    headers: Mapping[str, str] | None = None,
-    idempotency_key: str | None = None,
-) -> str:
+def _submit(engine: Engine, tenant: str, task: ManagerTask, payload: object, **more: Any) -> str:
     # Not validated, since it is the slash that keeps callers from naming this event themselves.
-    request = TriggerRequest.model_construct(
-        event_id=task.event_id,
-        payload=payload,
-        headers=dict(headers or {}),
-        idempotency_key=idempotency_key,
-    )
+    request = TriggerRequest.model_construct(event_id=task.event_id, payload=payload, **more)
     return intake.submit(engine, tenant, request)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 from fanfold.core.attempts import Work
 from fanfold.core.failures import Failure
@@ -54,19 +55,33 @@ def view(engine: Engine, process: Process) -> ProcessView:
 
 
 def history_of(work: Work, ended_at: float | None, error: Failure | None) -> list[AttemptView]:
-    history = [AttemptView.of(failed) for failed in work.setbacks]
+    attempts: list[tuple[int, float, float | None, str | None]] = list(work.setbacks)
     over = ended_at is not None
     recorded = work.setbacks and work.setbacks[-1].started_at == work.since
     if work.attempt and (work.token or over) and not recorded:
-        history.append(
-            AttemptView(
-                attempt=work.attempt,
-                started_at=moment(work.since),
-                ended_at=moment(ended_at),
-                error=error.message if error else None,
-            )
-        )
-    return history
+        attempts.append((work.attempt, work.since, ended_at, error.message if error else None))
+    return [
+        AttemptView(attempt=number, started_at=moment(start), ended_at=moment(end), error=message)
+        for number, start, end, message in attempts
+    ]
+
+
+def basics_of(process: Process) -> dict[str, Any]:
+    """The fields that a process's own view shares with its node in a trace."""
+    return {
+        "id": process.public_id,
+        "process_type": process.type,
+        "state": process.state,
+        "run_id": process.scope.run_id,
+        "parent_id": process.parent_alias or process.parent_id,
+        "predecessor_id": process.predecessor_id,
+        "key": process.key or None,
+        "description": process.description,
+        "cancelled": process.cancelled,
+        "created_at": moment(process.created_at),
+        "started_at": moment(process.started_at),
+        "ended_at": moment(process.ended_at),
+    }
 
 
 def _view(engine: Engine, process: Process, live: list[Tally]) -> ProcessView:
@@ -76,16 +91,9 @@ def _view(engine: Engine, process: Process, live: list[Tally]) -> ProcessView:
     given, input_url = engine.values.shown(process.input, route_of(process, "input"))
     output, output_url = engine.values.shown(process.output, route_of(process, "output"))
     return ProcessView(
-        id=process.public_id,
-        process_type=process.type,
-        state=process.state,
+        **basics_of(process),
         leaf=process.leaf,
         tenant=process.scope.tenant,
-        run_id=process.scope.run_id,
-        key=process.key or None,
-        description=process.description,
-        parent_id=process.parent_alias or process.parent_id,
-        predecessor_id=process.predecessor_id,
         trigger_id=process.scope.trigger_id,
         input=given,
         input_url=input_url,
@@ -101,14 +109,10 @@ def _view(engine: Engine, process: Process, live: list[Tally]) -> ProcessView:
         history=history_of(process.work, process.ended_at, process.error),
         waiting=_waiting(process),
         external=process.terms.external,
-        cancelled=process.cancelled,
         redrives=process.epoch,
         audit=[
             AuditEntryView(action=what, actor=by, at=moment(at)) for what, by, at in process.deeds
         ],
-        created_at=moment(process.created_at),
-        started_at=moment(process.started_at),
-        ended_at=moment(process.ended_at),
     )
 
 

@@ -8,6 +8,7 @@ from fanfold.core.refusals import NotFound
 from fanfold.core.trigger import Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.queries.pagination import Paging, newest
+from fanfold.engine.queries.process_views import basics_of
 from fanfold.engine.runs.lookup import find
 from fanfold.engine.store.kinds import PROCESS, runs_by
 from fanfold.engine.store.ports import Index
@@ -86,20 +87,7 @@ def _may_be_followed(process: Process) -> bool:
 
 
 def _node(process: Process) -> TraceProcess:
-    return TraceProcess(
-        id=process.public_id,
-        process_type=process.type,
-        state=process.state,
-        run_id=process.scope.run_id,
-        parent_id=process.parent_alias or process.parent_id,
-        predecessor_id=process.predecessor_id,
-        key=process.key or None,
-        description=process.description,
-        cancelled=process.cancelled,
-        created_at=moment(process.created_at),
-        started_at=moment(process.started_at),
-        ended_at=moment(process.ended_at),
-    )
+    return TraceProcess(**basics_of(process))
 
 
 def _trigger(trigger: Trigger) -> TraceTrigger:

@@ -10,6 +10,8 @@ MAX_ROW_BYTES = 400 * 1024
 MAX_MESSAGE_BYTES = 1024 * 1024
 MAX_EVENT_BYTES = 256 * 1024
 MAX_DELAY = 15 * 60.0
+MAX_LIMIT = 1_000
+MAX_BYTES = 2 * 1024 * 1024  # of one page; Lambda answers with 6 MB at most, after escaping
 
 
 class Key(NamedTuple):
@@ -152,9 +154,3 @@ class Ports:
     bus: Bus
     schedules: Schedules
     clock: Clock
-
-
-MAX_LIMIT = 1_000
-
-
-MAX_BYTES = 2 * 1024 * 1024  # of one page; Lambda answers with 6 MB at most, after escaping

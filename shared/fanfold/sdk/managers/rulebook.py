@@ -156,7 +156,7 @@ class Rulebook:
                 return Wish("delay", result, until=max(0.0, action.when.timestamp()))
             return Wish("delay", result, after=max(0.0, seconds_of(action.when)))
         if isinstance(action, Run):
-            process = str(name_of(action.process))
+            process = name_of(action.process)
             if process not in self._awaited:
                 raise MissingWorker(
                     f"Nothing would bring the end of a {process!r} run back to the manager: "
