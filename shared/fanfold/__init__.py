@@ -4,26 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fanfold.client import Client
-    from fanfold.core.process.machine import State
-    from fanfold.models.views import Completion, WorkRequest
-    from fanfold.sdk.app import App
-    from fanfold.sdk.context import Context
-    from fanfold.sdk.errors import PermanentError, RetryAfter
-    from fanfold.sdk.process_type import Child, ProcessType
-
-__all__ = [
-    "App",
-    "Child",
-    "Client",
-    "Completion",
-    "Context",
-    "PermanentError",
-    "ProcessType",
-    "RetryAfter",
-    "State",
-    "WorkRequest",
-]
+    from fanfold.client import Client as Client
+    from fanfold.core.process.machine import State as State
+    from fanfold.models.views import Completion as Completion
+    from fanfold.models.views import WorkRequest as WorkRequest
+    from fanfold.sdk.app import App as App
+    from fanfold.sdk.context import Context as Context
+    from fanfold.sdk.errors import PermanentError as PermanentError
+    from fanfold.sdk.errors import RetryAfter as RetryAfter
+    from fanfold.sdk.process_type import Child as Child
+    from fanfold.sdk.process_type import ProcessType as ProcessType
 
 # Imported on first use: every Lambda and command passes through here, and needs few of them.
 _HOMES = {
@@ -41,6 +31,7 @@ _HOMES = {
 _MODULES = ("managers", "sources", "testing")
 
 if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> Any:
         if name in _MODULES:

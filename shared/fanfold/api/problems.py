@@ -33,15 +33,6 @@ class Forbidden(Refusal):
     """The caller lacks the right."""
 
 
-class RequestTooLarge(TooLarge):
-    def __init__(self, limit: int) -> None:
-        super().__init__(
-            f"The request body is past the limit of {limit:,} bytes (max_request_bytes): "
-            "send a large value in parts, with POST /upload."
-        )
-        self.limit = limit
-
-
 _STATUSES = {
     Invalid: 400,
     Unauthenticated: 401,
@@ -64,8 +55,6 @@ def problem(
 def problem_of(error: Exception) -> Response[str]:
     if isinstance(error, RequestValidationError):
         return problem(400, f"The request is wrong: {'; '.join(map(_cause, error.errors()[:5]))}.")
-    if isinstance(error, RequestTooLarge):
-        return problem(413, str(error), maxRequestBytes=error.limit)
     if isinstance(error, RecursionError):  # in parsing or validating, before the engine's check
         return problem(413, "A value is nested far past the limit (max_nesting).")
     if isinstance(error, Contended):

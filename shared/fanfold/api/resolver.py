@@ -12,7 +12,7 @@ from fanfold.api import json_text
 from fanfold.api.call import Call
 from fanfold.api.event import ApiEvent
 from fanfold.api.identity import Claims, identify
-from fanfold.api.problems import RequestTooLarge, problem, problem_of
+from fanfold.api.problems import problem, problem_of
 from fanfold.core.trigger import EXPECTED_TENANT_HEADER, TENANT_HEADER
 from fanfold.engine.engine import Engine
 from fanfold.models.summaries import Right
@@ -68,8 +68,12 @@ def admission(rights: tuple[Right, ...]) -> Callable[..., Response[Any]]:
     def admit(app: Resolver, proceed: NextMiddleware) -> Response[Any]:
         event, caller = app.current_event, app.context["caller"]
         caller.require(rights)
-        if len(event.body_bytes) > app.engine.settings.max_request_bytes:
-            raise RequestTooLarge(app.engine.settings.max_request_bytes)
+        if len(event.body_bytes) > (limit := app.engine.settings.max_request_bytes):
+            detail = (
+                f"The request body is past the limit of {limit:,} bytes (max_request_bytes): "
+                "send a large value in parts, with POST /upload."
+            )
+            return problem(413, detail, maxRequestBytes=limit)
         in_path = app.request.path_parameters
         in_path.update({name: unquote(value) for name, value in in_path.items()})
         prefix = "" if event.tenant_in_path is None else f"/tenants/{event.tenant_in_path}"

@@ -85,8 +85,8 @@ def _parse(module):
 
 def _exports(module):
     for node in _parse(module).body:
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
-            return ast.literal_eval(node.value)
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in ("__all__", "_HOMES"):
+            return list(ast.literal_eval(node.value))
     raise LookupError(f"{module} has no __all__.")
 
 

@@ -10,8 +10,7 @@ from zoneinfo import ZoneInfo
 
 from fanfold.core.cron import dialects
 from fanfold.core.cron.dialects import Rate
-from fanfold.core.cron.rules import Rule
-from fanfold.core.cron.words import describe
+from fanfold.core.cron.rules import Rule, describe
 from fanfold.core.refusals import Invalid
 
 _MAX_LENGTH = 256  # of a Scheduler expression

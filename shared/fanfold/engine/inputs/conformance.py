@@ -165,8 +165,8 @@ class _Review:
             found.inexact.append(located(place.path, cause))
         if self._scalars > 0 and place.certain:
             self._scalars -= 1
-            if cause := _refusal(shape, value):
-                _wrong(place, cause, found)
+            if refusal := _refusal(shape, value):
+                _wrong(place, refusal, found)
 
     def _record(self, place: _Place, value: dict[str, Any], shape: Shape, found: Findings) -> None:
         absent = []
