@@ -83,7 +83,6 @@ class Resource:
 
 def _with_call(handle: Callable[..., Any]) -> Callable[..., Any]:
     """Powertools' `Depends` would do this, but reads a route's annotations at each request."""
-
     signature = inspect.signature(handle)
     call, *others = (each for each in signature.parameters.values() if each.name != "paging")
     is_list = "paging" in signature.parameters

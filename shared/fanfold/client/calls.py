@@ -52,10 +52,10 @@ class Calls:
         return model.model_validate(self.value(f"{path}?{search}" if search else path))
 
     def pages(self, model: type[M], path: str, **query: object) -> Pages[M]:
-        def read(limit: int, cursor: str | None) -> Listing[M]:
-            return self.get(Listing[model], path, limit=limit, cursor=cursor, **query)  # type: ignore[valid-type]
-
-        return Pages(read)
+        page: type[Listing[M]] = Listing[model]  # type: ignore[valid-type]
+        return Pages(
+            lambda limit, cursor: self.get(page, path, limit=limit, cursor=cursor, **query)
+        )
 
     def whole(self, view: M, *names: str) -> M:
         """`view` with each of these values fetched, if it holds only a link to it."""

@@ -55,17 +55,14 @@ class Trace(Model):
     truncated: bool
 
 
-class Counts(Model):
+class Bucket(Model):
+    """Neighbours in the order of the split: one child, or all those of some pages."""
+
     succeeded: int = 0
     failed: int = 0
     cancelled: int = 0  # before they started
     running: int = 0  # or on a queue
     waiting: int = 0  # for a slot
-
-
-class Bucket(Counts):
-    """Neighbours in the order of the split: one child, or all those of some pages."""
-
     first_page: int
     last_page: int
     cursor: str  # lists the children from the first of these on
