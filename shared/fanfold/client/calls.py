@@ -15,7 +15,7 @@ from fanfold.engine.store import exact_json
 from fanfold.engine.store.values import to_exact_text
 from fanfold.models.views import Listing
 from fanfold.sdk.values.encoder import Unconvertible, encoded
-from fanfold.sdk.values.records import refuse_changed_records
+from fanfold.sdk.values.receiver import refuse_changed_records
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -51,10 +51,19 @@ class Calls:
         search = urlencode(fields(**query), quote_via=quote)
         return model.model_validate(self.value(f"{path}?{search}" if search else path))
 
-    def pages(self, model: type[Listing[M]], path: str, **query: object) -> Pages[M]:
+    def pages(self, model: type[M], path: str, **query: object) -> Pages[M]:
+        page: type[Listing[M]] = Listing[model]  # type: ignore[valid-type]
         return Pages(
-            lambda limit, cursor: self.get(model, path, limit=limit, cursor=cursor, **query)
+            lambda limit, cursor: self.get(page, path, limit=limit, cursor=cursor, **query)
         )
+
+    def whole(self, view: M, *names: str) -> M:
+        """`view` with each of these values fetched, if it holds only a link to it."""
+        values: dict[str, Any] = {}
+        for name in names:
+            if link := getattr(view, f"{name}_url"):
+                values |= {name: self.value(link), f"{name}_url": None}
+        return view.model_copy(update=values)
 
     def value(self, link: str) -> Any:
         return _read(self._transport.fetch(link))

@@ -7,7 +7,8 @@ from fanfold.core.process.state import Process
 from fanfold.core.refusals import NotFound
 from fanfold.core.trigger import Trigger
 from fanfold.engine.engine import Engine
-from fanfold.engine.queries import pagination
+from fanfold.engine.queries.pagination import Paging, newest
+from fanfold.engine.queries.process_views import basics_of
 from fanfold.engine.runs.lookup import find
 from fanfold.engine.store.kinds import PROCESS, runs_by
 from fanfold.engine.store.ports import Index
@@ -16,7 +17,7 @@ from fanfold.models.summaries import Trace, TraceCrontab, TraceProcess, TraceTri
 from fanfold.models.views import moment
 
 _LOOKUPS = 20  # in each direction; one takes up to five requests
-_RUNS = 50  # that one lookup gives
+_RUNS = Paging(limit=50)  # that one lookup gives
 
 
 def trace(engine: Engine, tenant: str, process_id: str) -> Trace:
@@ -68,13 +69,9 @@ class _Tracer:
         for _ in range(_LOOKUPS):
             if not waiting:
                 break
-            runs, more = pagination.newest(
-                self._engine,
-                PROCESS,
-                Index.PREDECESSOR,
-                self._tenant,
-                runs_by(waiting.popleft().public_id),
-                limit=_RUNS,
+            group = runs_by(waiting.popleft().public_id)
+            runs, more = newest(
+                self._engine, PROCESS, Index.PREDECESSOR, self._tenant, group, _RUNS
             )
             self.truncated |= more is not None
             new = [run for run in runs if run.id not in found]
@@ -90,20 +87,7 @@ def _may_be_followed(process: Process) -> bool:
 
 
 def _node(process: Process) -> TraceProcess:
-    return TraceProcess(
-        id=process.public_id,
-        process_type=process.type,
-        state=process.state,
-        run_id=process.scope.run_id,
-        parent_id=process.parent_alias or process.parent_id,
-        predecessor_id=process.predecessor_id,
-        key=process.key or None,
-        description=process.description,
-        cancelled=process.cancelled,
-        created_at=moment(process.created_at),
-        started_at=moment(process.started_at),
-        ended_at=moment(process.ended_at),
-    )
+    return TraceProcess(**basics_of(process))
 
 
 def _trigger(trigger: Trigger) -> TraceTrigger:

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from fanfold.core.attempts import Policy
 from fanfold.core.deciders import Decider, View, as_manager
 from fanfold.core.definitions import explain
-from fanfold.core.failures import Code
 from fanfold.core.instance import Datum
 from fanfold.core.manager import ProcessManager
 from fanfold.core.manifest import COMPLETED, DeclaredManager, Handling, ResultType, Storage
@@ -20,12 +19,12 @@ from fanfold.models.managers import InstanceSummary
 from fanfold.sdk.binding import Binding, schema_of
 from fanfold.sdk.context import Context
 from fanfold.sdk.definition_file import checked_definition
-from fanfold.sdk.errors import Duration, seconds_of
+from fanfold.sdk.errors import Duration
 from fanfold.sdk.managers.rulebook import Rulebook
 from fanfold.sdk.managers.stored_types import Family, checked_name, datum_of
 from fanfold.sdk.process_type import ProcessType, name_of
 from fanfold.sdk.subscriptions import Subscriber
-from fanfold.sdk.values.encoder import Unconvertible
+from fanfold.sdk.values.encoder import MissingWorker, Unconvertible
 from fanfold.sdk.writer import Inputs
 
 if TYPE_CHECKING:
@@ -87,13 +86,8 @@ class Manager(Generic[R, S]):
         pool: str | None = None,
     ) -> F | Callable[[F], F]:
         """Registers a function that does the actions which its parameter's annotation names."""
-        given = {
-            "attempts": attempts,
-            "backoff": None if backoff is None else seconds_of(backoff),
-            "timeout": None if timeout is None else seconds_of(timeout),
-            "pool": pool or self._pool,
-        }
-        fields = {field: value for field, value in given.items() if value is not None}
+        pool = pool or self._pool
+        fields = {"attempts": attempts, "backoff": backoff, "timeout": timeout, "pool": pool}
         terms = checked_definition(self.name, fields, f"A handler of {self.name!r}")
         policy = Policy(terms.allowed_attempts, terms.backoff, terms.allowed_seconds)
 
@@ -152,8 +146,7 @@ class Manager(Generic[R, S]):
 
     def act(self, action_type: str, context: Context, value: str, channel: Channel) -> Any:
         if action_type not in self._handler_of:
-            message = f"The manager {self.name!r} has no handler for {action_type}."
-            raise Unconvertible(Code.MISSING_WORKER, message)
+            raise MissingWorker(f"The manager {self.name!r} has no handler for {action_type}.")
         return self._handler_of[action_type][0](context, value, channel)
 
     def produce(self, result: object, channel: Channel) -> None:
