@@ -1,7 +1,7 @@
 """The `fanfold` command.
 
-Each module here holds the click command of the same name, and is imported only when that command
-is used or listed. So each keeps slow imports inside its functions.
+Each module here holds the commands of one subject, and is imported only when one of them is used
+or listed. So each keeps slow imports inside its functions.
 """
 
 from fanfold.cli.common.group import main

@@ -39,7 +39,6 @@ def _settings(function: F) -> F:
 
 @crontab.command("list")
 @operator.paged
-@operator.operates
 def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
     """List crontabs, newest first."""
     print_list(remote, remote.client.crontabs(), limit, cursor, _row, "crontabs")
@@ -47,7 +46,6 @@ def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def show(remote: "Remote", name: str) -> None:
     """Show a crontab, by its name or id, and its next times."""
     _print(remote, _find(remote, name))
@@ -58,7 +56,6 @@ def show(remote: "Remote", name: str) -> None:
 @click.argument("expression")
 @_settings
 @click.option("--paused", "enabled", flag_value=False, default=True, help="Create it paused.")
-@operator.operates
 def create(remote: "Remote", name: str, expression: str, **settings: Any) -> None:
     """Add a crontab. EXPRESSION is Unix, Quartz or AWS cron."""
     if not (settings["process_type"] or settings["event_name"] or settings["payload"]):
@@ -70,7 +67,6 @@ def create(remote: "Remote", name: str, expression: str, **settings: Any) -> Non
 @_crontab
 @click.option("--expression", "cron_expression", help="When it fires.")
 @_settings
-@operator.operates
 def update(remote: "Remote", name: str, **settings: Any) -> None:
     """Change what is given, and keep the rest.
 
@@ -82,7 +78,6 @@ def update(remote: "Remote", name: str, **settings: Any) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def pause(remote: "Remote", name: str) -> None:
     """Stop a crontab from firing."""
     _print(remote, remote.client.update_crontab(_find(remote, name), enabled=False))
@@ -90,7 +85,6 @@ def pause(remote: "Remote", name: str) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def resume(remote: "Remote", name: str) -> None:
     """Let a paused crontab fire again."""
     _print(remote, remote.client.update_crontab(_find(remote, name), enabled=True))
@@ -98,7 +92,6 @@ def resume(remote: "Remote", name: str) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def fire(remote: "Remote", name: str) -> None:
     """Submit a crontab's trigger now, and print its id."""
     print_submitted(remote, remote.client.fire_crontab(_find(remote, name).id))
@@ -106,7 +99,6 @@ def fire(remote: "Remote", name: str) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def delete(remote: "Remote", name: str) -> None:
     """Delete a crontab."""
     found = _find(remote, name)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fanfold.cli.common.text import inert, print_json, say, when
+from fanfold.cli.common.text import inert, say, when
 from fanfold.cli.remote import options as operator
 from fanfold.cli.remote.tables import print_list, print_record
 
@@ -18,7 +18,6 @@ dead_letter = operator.Listed("dead-letter", "List and replay steps that failed 
 
 @dead_letter.command("list")
 @operator.paged
-@operator.operates
 def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
     """List dead letters, newest first."""
     print_list(remote, remote.client.dead_letters(), limit, cursor, _row, "dead letters")
@@ -26,7 +25,6 @@ def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
 
 @dead_letter.command()
 @click.argument("letter_id", metavar="ID")
-@operator.operates
 def show(remote: "Remote", letter_id: str) -> None:
     """Show a dead letter, with its traceback."""
     letter = next((each for each in remote.client.dead_letters() if each.id == letter_id), None)
@@ -39,14 +37,12 @@ def show(remote: "Remote", letter_id: str) -> None:
 
 @dead_letter.command()
 @click.argument("letter_ids", metavar="ID...", nargs=-1, required=True)
-@operator.operates
 def replay(remote: "Remote", letter_ids: tuple[str, ...]) -> None:
     """Deliver dead letters again. It is harmless if their work is done."""
     for letter_id in letter_ids:
         letter = remote.client.replay(letter_id)
         say(f"Replayed {letter.id}.")
-        if remote.as_json:
-            print_json(letter)
+        remote.answer(letter)
 
 
 def _row(letter: "DeadLetterView") -> dict[str, object]:

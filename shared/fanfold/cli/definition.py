@@ -29,7 +29,6 @@ _version = click.option(
 
 @definition.command("list")
 @operator.paged
-@operator.operates
 def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
     """List the definitions in force."""
     print_list(remote, remote.client.definitions(), limit, cursor, _row, "definitions")
@@ -37,7 +36,6 @@ def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
 
 @definition.command()
 @_process_type
-@operator.operates
 def show(remote: "Remote", process_type: str) -> None:
     """Show a definition."""
     _print(remote, remote.client.definition(process_type))
@@ -46,7 +44,6 @@ def show(remote: "Remote", process_type: str) -> None:
 @definition.command()
 @_process_type
 @_fields
-@operator.operates
 def create(remote: "Remote", process_type: str, fields: dict[str, str]) -> None:
     """Add a process type, with fields such as leaf=true external=true."""
     _print(remote, remote.client.create_definition(process_type, **_values(fields)))
@@ -56,7 +53,6 @@ def create(remote: "Remote", process_type: str, fields: dict[str, str]) -> None:
 @_process_type
 @_fields
 @_version
-@operator.operates
 def update(
     remote: "Remote", process_type: str, fields: dict[str, str], version: int | None
 ) -> None:
@@ -73,7 +69,6 @@ def update(
 @definition.command()
 @_process_type
 @_version
-@operator.operates
 def delete(remote: "Remote", process_type: str, version: int | None) -> None:
     """Delete an added type, or the overrides of a declared one."""
     seen = _seen(remote, process_type, version)

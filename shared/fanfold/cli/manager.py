@@ -25,7 +25,6 @@ def _instance(function: F) -> F:
 @manager.command("list")
 @click.argument("name", required=False)
 @operator.paged
-@operator.operates
 def list_(remote: "Remote", name: str | None, limit: int, cursor: str | None) -> None:
     """List the managers, or the instances of one, newest first."""
     if name is None:
@@ -36,7 +35,6 @@ def list_(remote: "Remote", name: str | None, limit: int, cursor: str | None) ->
 
 @manager.command()
 @_instance
-@operator.operates
 def show(remote: "Remote", name: str, instance_id: str) -> None:
     """Show an instance's state, views and pending actions."""
     view = remote.client.instance(name, instance_id)
@@ -50,7 +48,6 @@ def show(remote: "Remote", name: str, instance_id: str) -> None:
 @manager.command()
 @_instance
 @operator.paged
-@operator.operates
 def events(remote: "Remote", name: str, instance_id: str, limit: int, cursor: str | None) -> None:
     """List an instance's events, oldest first."""
     history = remote.client.history(name, instance_id)
@@ -62,7 +59,6 @@ def events(remote: "Remote", name: str, instance_id: str, limit: int, cursor: st
 @click.argument("type_", metavar="[TYPE]", required=False)
 @click.option("--data", type=JSON, help="The result, as JSON or @FILE.")
 @click.option("--idempotency-key", help="The same manager and key give the first trigger again.")
-@operator.operates
 def handle(remote: "Remote", name: str, type_: str | None, data: Any, **more: Any) -> None:
     """Send a manager a result, and print the id of the trigger that carries it."""
     print_submitted(remote, remote.client.handle(name, data, type=type_, **more))
@@ -70,7 +66,6 @@ def handle(remote: "Remote", name: str, type_: str | None, data: Any, **more: An
 
 @manager.command()
 @_instance
-@operator.operates
 def poll(remote: "Remote", name: str, instance_id: str) -> None:
     """Publish again the pending actions that nobody is working on."""
     print_submitted(remote, remote.client.poll(name, instance_id))
@@ -78,7 +73,6 @@ def poll(remote: "Remote", name: str, instance_id: str) -> None:
 
 @manager.command()
 @_instance
-@operator.operates
 def rebuild(remote: "Remote", name: str, instance_id: str) -> None:
     """Delete an instance's snapshot, and fold its events again."""
     print_submitted(remote, remote.client.delete_snapshot(name, instance_id))

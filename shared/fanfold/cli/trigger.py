@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fanfold.cli.common.text import inert, print_json, say, when
+from fanfold.cli.common.text import inert, say, when
 from fanfold.cli.remote import options as operator
 from fanfold.cli.remote.tables import print_list, print_record
 
@@ -21,7 +21,6 @@ trigger = operator.Listed("trigger", "Submit triggers, and see what became of th
 @operator.payload
 @click.option("--idempotency-key", help="The same event and key give the first trigger again.")
 @operator.headers
-@operator.operates
 def submit(remote: "Remote", event_id: str, payload: Any, **more: Any) -> None:
     """Submit an event, and print the trigger's id."""
     print_submitted(remote, remote.client.submit(event_id, payload, **more))
@@ -29,17 +28,13 @@ def submit(remote: "Remote", event_id: str, payload: Any, **more: Any) -> None:
 
 def print_submitted(remote: "Remote", trigger_id: str) -> None:
     say(f"Submitted. See how it goes: {remote.command('trigger', 'show', trigger_id)}")
-    if remote.as_json:
-        print_json({"triggerId": trigger_id})
-    else:
-        click.echo(trigger_id)
+    remote.answer({"triggerId": trigger_id}, trigger_id)
 
 
 @trigger.command("list")
 @click.option("--status", type=str.upper, metavar="STATUS", help="PENDING, RUNNING, DONE or DEAD.")
 @click.option("--crontab-id", help="Only the firings of this crontab.")
 @operator.paged
-@operator.operates
 def list_(remote: "Remote", limit: int, cursor: str | None, **filters: Any) -> None:
     """List triggers, newest first."""
     print_list(remote, remote.client.triggers(**filters), limit, cursor, _row, "such triggers")
@@ -47,7 +42,6 @@ def list_(remote: "Remote", limit: int, cursor: str | None, **filters: Any) -> N
 
 @trigger.command()
 @click.argument("trigger_id", metavar="ID")
-@operator.operates
 def show(remote: "Remote", trigger_id: str) -> None:
     """Show a trigger, and the runs that it led to."""
     from fanfold.cli.common.processes import value_of

@@ -3,7 +3,6 @@
 import errno
 import gc
 import os
-import pkgutil
 import signal
 import sys
 from importlib import import_module
@@ -14,7 +13,18 @@ import click
 from fanfold.cli.common.text import say, sentence
 from fanfold.core.refusals import Refusal
 
-_PACKAGE = "fanfold.cli"
+# The commands in each module of `fanfold.cli`.
+_MODULES = {
+    "app": ("new", "run", "resume", "dev"),
+    "process": ("start", "watch", "show", "list", "cancel", "redrive", "report"),
+    "deployment": ("dashboard", "smoke", "worker"),
+    "crontab": ("crontab",),
+    "dead_letter": ("dead-letter",),
+    "definition": ("definition",),
+    "manager": ("manager",),
+    "trigger": ("trigger",),
+}
+_MODULE_OF = {command: module for module, commands in _MODULES.items() for command in commands}
 MISTAKE = 2
 
 
@@ -27,20 +37,19 @@ class Interrupted(BaseException):
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules(import_module(_PACKAGE).__path__)
-        return sorted(each.name.replace("_", "-") for each in modules if not each.ispkg)
+        return sorted(_MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _MODULE_OF:
             return None
-        members = vars(import_module(f"{_PACKAGE}.{cmd_name.replace('-', '_')}")).values()
+        members = vars(import_module(f"fanfold.cli.{_MODULE_OF[cmd_name]}")).values()
         commands = (each for each in members if isinstance(each, click.Command))
-        return next((each for each in commands if each.name == cmd_name), None)
+        return next(each for each in commands if each.name == cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+        if not ctx.resilient_parsing and args[0] not in _MODULE_OF:
             from difflib import get_close_matches
 
             close = get_close_matches(args[0], self.list_commands(ctx), 1)

@@ -1,12 +1,13 @@
 """The client that a command uses, and what to say when a call fails."""
 
 import os
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 import click
 from pydantic import ValidationError
 
-from fanfold.cli.common.text import command
+from fanfold.cli.common.text import command, print_json
 from fanfold.cli.remote.stacks import find_api
 from fanfold.client import ApiError, Client, Unreachable
 from fanfold.client.signer import is_loopback
@@ -16,7 +17,7 @@ from fanfold.core.ids import DEFAULT_TENANT
 _DENIED = "check AWS_PROFILE or FANFOLD_TOKEN, and pass --scoped if they are held to one tenant"
 
 
-class Remote:
+class Remote(AbstractContextManager["Remote"]):
     """`typed` holds the options on the command line, and `inherited` those from variables."""
 
     def __init__(self, typed: dict[str, Any], inherited: dict[str, Any], **patience: Any) -> None:
@@ -55,8 +56,12 @@ class Remote:
         """Another command for the same API and tenant."""
         return command(*words, *self._flags)
 
-    def __enter__(self) -> Self:
-        return self
+    def answer(self, value: object, text: str | None = None) -> None:
+        """Prints `value` for --json, or else `text` if there is any."""
+        if self.as_json:
+            print_json(value)
+        elif text:
+            click.echo(text)
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.client.transport.close()

@@ -1,7 +1,6 @@
 """The options that say which API a command operates, and how it is handed that."""
 
 from collections.abc import Callable
-from functools import reduce, wraps
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -54,33 +53,34 @@ _OPTIONS = (
 )
 
 
-def target(function: F) -> F:
-    return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), function)
-
-
 def _remote(ctx: click.Context, **patience: Any) -> "Remote":
     from fanfold.cli.remote.connection import Remote
 
     return Remote(ctx.meta.get(_TYPED, {}), ctx.meta.get(_INHERITED, {}), **patience)
 
 
-def operates(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the options, and passes the `Remote` that they name as the first argument."""
+class Operation(click.Command):
+    """A command that calls an API. Its first argument is the `Remote` that its options name."""
 
-    @wraps(function)
-    def connected(**parameters: Any) -> Any:
-        with _remote(click.get_current_context()) as remote:
-            return function(remote, **parameters)
+    def __init__(self, name: str, callback: Callable[..., Any], **settings: Any) -> None:
+        def connected(**parameters: Any) -> Any:
+            with _remote(click.get_current_context()) as remote:
+                return callback(remote, **parameters)
 
-    return target(connected)
+        super().__init__(name, callback=connected, **settings)
+        for option in _OPTIONS:
+            option(self)
 
 
 class Listed(click.Group):
-    """A group that lists its things when it is given no subcommand."""
+    """A group of operations, which lists its things when it is given no subcommand."""
+
+    command_class = Operation
 
     def __init__(self, name: str, help: str) -> None:
         super().__init__(name, help=help, invoke_without_command=True)
-        target(self)
+        for option in reversed(_OPTIONS):
+            option(self)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -8,7 +8,7 @@ import click
 from fanfold.cli.common import processes
 from fanfold.cli.common.group import Interrupted
 from fanfold.cli.common.progress import Progress
-from fanfold.cli.common.text import print_json, say
+from fanfold.cli.common.text import say
 from fanfold.cli.remote.connection import Remote
 from fanfold.core.process.machine import State
 from fanfold.models.views import ProcessView
@@ -63,8 +63,5 @@ def announce(remote: Remote, verb: str, process: ProcessView, follow: bool) -> i
         say(f"{verb} {processes.name_of(process)}.")
         return watch(remote, process.id)
     say(f"{verb} {processes.name_of(process)}. Follow it: {remote.command('watch', process.id)}")
-    if remote.as_json:
-        print_json(process)
-    else:
-        click.echo(process.id)
+    remote.answer(process, process.id)
     return 0
