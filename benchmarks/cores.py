@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from benchmarks.commands import run_job
 from benchmarks.document import table
 from benchmarks.jobs import add_squares
-from fanfold.cli.local.options import usable_cores
+from fanfold.cli.local.workers import usable_cores
 
 _BELOW = 1_000_000
 _LEAVES_A_CORE = (50, 500)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 
-from fanfold.cli.local.options import usable_cores
+from fanfold.cli.local.workers import usable_cores
 
 ROOT = Path(__file__).parent.parent
 _PAGE = ROOT / "docs" / "explanation" / "performance.md"

@@ -9,11 +9,21 @@ import click
 from fanfold.cli.common import options
 from fanfold.cli.common.group import Interrupted
 from fanfold.cli.common.text import inert, say
-from fanfold.cli.local import options as local
-from fanfold.cli.local.workers import booted
+from fanfold.cli.local.workers import booted, default_workers
 from fanfold.core.refusals import Invalid
 
 _FILE = click.Path(path_type=Path)
+_app = click.argument("app", type=click.Path(readable=False))
+_db = click.option(
+    "--db", type=click.Path(dir_okay=False, path_type=Path), help="The file that holds the state."
+)
+_workers = click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    default=default_workers,
+    help="How many worker processes. By default one for each usable core, and at least 2.",
+)
 
 
 @click.command()
@@ -42,11 +52,11 @@ def new(
 
 
 @click.command()
-@local.app
+@_app
 @click.argument("process_type", metavar="TYPE")
 @options.args
-@local.db
-@local.workers
+@_db
+@_workers
 @click.option(
     "--on",
     type=click.Choice(["local", "moto"]),
@@ -56,17 +66,7 @@ def new(
 @click.option("--cost", is_flag=True, help="Also estimate what the run would cost on AWS.")
 @options.tenant()
 @options.as_json()
-def run(
-    app: str,
-    process_type: str,
-    args: Any,
-    db: Path | None,
-    workers: int,
-    on: str,
-    cost: bool,
-    tenant: str | None,
-    as_json: bool,
-) -> int:
+def run(app: str, db: Path | None, workers: int, on: str, as_json: bool, **job: Any) -> int:
     """Run one job here, with its successors.
 
     APP is path/to/file.py or module:attribute, and TYPE is one of its process types. The job's
@@ -77,20 +77,20 @@ def run(
     with booted(app, workers if on == "local" else 0) as runners:
         from fanfold.cli.local.session import Local, Order, run_on_moto
 
-        order = Order(process_type, args, tenant, cost)
+        order = Order(**job)
         if on == "moto":
             return run_on_moto(app, order, workers, as_json)
         return Local(app, runners, db, as_json).run(order)
 
 
 @click.command()
-@local.app
-@local.db
+@_app
+@_db
 @click.option("--redrive", is_flag=True, help="Run again what failed in the latest failed job.")
 @click.option(
     "--job", "run_ids", metavar="ID", multiple=True, help="The job to redrive, if not the latest."
 )
-@local.workers
+@_workers
 @options.as_json()
 def resume(
     app: str, db: Path | None, redrive: bool, run_ids: tuple[str, ...], workers: int, as_json: bool
@@ -116,10 +116,10 @@ def resume(
 
 
 @click.command()
-@local.app
+@_app
 @options.port(8787)
-@local.db
-@local.workers
+@_db
+@_workers
 def dev(app: str, port: int, db: Path | None, workers: int) -> None:
     """Serve the API and dashboard here, with crontabs and workers.
 

@@ -19,8 +19,7 @@ from fanfold.cli.local.folders import absolute
 from fanfold.cli.local.follower import Follower
 from fanfold.cli.local.history import Job
 from fanfold.cli.local.open_work import recover, refuse_strangers
-from fanfold.cli.local.options import default_workers
-from fanfold.cli.local.workers import STDERR, described
+from fanfold.cli.local.workers import STDERR, default_workers, described
 from fanfold.core.ids import DEFAULT_TENANT
 from fanfold.core.manifest import Manifest
 from fanfold.core.refusals import Invalid, Refusal

@@ -1,13 +1,22 @@
 """Starts worker processes. Imports nothing slow, so that they load the app while we load ours."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from fanfold.adapters.runner import SubprocessRunner, close_all
-from fanfold.cli.local.options import usable_cores
 
 STDERR = 2
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)  # not on macOS
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def default_workers() -> int:
+    return max(2, usable_cores())
 
 
 @contextmanager
