@@ -9,9 +9,8 @@ from aws_lambda_powertools.metrics import EphemeralMetrics
 
 from fanfold import App
 from fanfold.costs.boundary import Boundary, tapped
-from fanfold.costs.footprints import size_of
 from fanfold.costs.invocations import invocation, output_metered
-from fanfold.costs.meter import Meter
+from fanfold.costs.meter import Meter, size_of
 from fanfold.costs.prices import Charge
 from fanfold.emulation import MotoHome
 from fanfold.engine.store.ports import Envelope, Index, Key, Row, Stale

@@ -6,8 +6,7 @@ from functools import partial
 from itertools import count
 
 from fanfold.adapters.aws.items import INDEX_KEYS, VERSION, key_item, key_of, row_of
-from fanfold.costs.footprints import ABSENT, footprint_of
-from fanfold.costs.meter import index_writes, read_units, write_units
+from fanfold.costs.meter import ABSENT, footprint_of, index_writes, read_units, write_units
 from fanfold.engine.store.dead_letters import SYSTEM_TENANT
 from fanfold.engine.store.ports import Index
 from tests.virtual_aws import figures

@@ -5,8 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from fanfold.adapters.aws.items import key_of
-from fanfold.costs.footprints import ABSENT, Footprint, footprint_of, size_of
-from fanfold.costs.meter import Meter
+from fanfold.costs.meter import ABSENT, Footprint, Meter, footprint_of, size_of
 from fanfold.costs.prices import Charge
 from fanfold.engine.store.ports import Key
 
@@ -63,8 +62,8 @@ class Boundary:
                     meter.event(len(entry["Detail"].encode()))
             case "cloudwatch", "GetMetricStatistics":
                 meter.request(Charge.METRIC_REQUESTS)
-            case "cloudwatch", "PutMetricData":
-                self._metrics(request)
+            case "cloudwatch", "PutMetricData" if request["Namespace"].startswith("AWS/"):
+                pass  # an emulation, standing in for a service whose own metrics are free
             case _:
                 meter.unpriced.add(f"{service}:{operation}")
 
@@ -107,11 +106,3 @@ class Boundary:
         elif operation in _ON_MESSAGES:
             fair = queue in self._fair_queues
         self._meter.queue_request(size, fair=fair)
-
-    def _metrics(self, request: Shape) -> None:
-        if request["Namespace"].startswith("AWS/"):
-            return  # an emulation, standing in for a service whose own metrics are free
-        self._meter.request(Charge.METRIC_REQUESTS)
-        for each in request["MetricData"]:
-            dimensions = {d["Name"]: d["Value"] for d in each.get("Dimensions", ())}
-            self._meter.metric(request["Namespace"], each["MetricName"], dimensions)

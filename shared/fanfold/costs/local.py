@@ -6,8 +6,7 @@ from dataclasses import replace
 from math import ceil
 
 from fanfold.adapters.aws.items import item_of
-from fanfold.costs.footprints import ABSENT, Footprint, footprint_of
-from fanfold.costs.meter import Meter
+from fanfold.costs.meter import ABSENT, Footprint, Meter, footprint_of
 from fanfold.costs.prices import Charge
 from fanfold.engine.store.messages import envelopes_of
 from fanfold.engine.store.ports import (

@@ -3,18 +3,44 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
-from fanfold.costs.footprints import Footprint
+from fanfold.adapters.aws.items import indexes_of
 from fanfold.costs.prices import Charge
-from fanfold.engine.store.ports import Index
+from fanfold.engine.store.ports import Index, Key
 
 _WRITE_UNIT = 1024
 _READ_UNIT = 4 * 1024
 _CHUNK = 64 * 1024  # of an SQS request, or an event
 _LOG_OVERHEAD = 26  # bytes that CloudWatch adds to each line
+
+
+class Footprint(NamedTuple):
+    """What DynamoDB's bill knows of an item: its size, and the indexes that it is in."""
+
+    size: int
+    entries: Mapping[Index, Key]
+
+
+ABSENT = Footprint(0, {})
+
+
+def footprint_of(item: Mapping[str, Any] | None) -> Footprint:
+    return ABSENT if item is None else Footprint(size_of(item), indexes_of(item))
+
+
+def size_of(item: Mapping[str, Any] | None) -> int:
+    """Names count, as well as values."""
+    return sum(len(name.encode()) + _value_size(value) for name, value in (item or {}).items())
+
+
+def _value_size(value: Mapping[str, Any]) -> int:
+    if "S" in value:
+        return len(value["S"].encode())
+    digits = value["N"].lstrip("-").replace(".", "").strip("0")
+    return (len(digits) + 1) // 2 + 1
 
 
 def write_units(before: Footprint, after: Footprint) -> int:

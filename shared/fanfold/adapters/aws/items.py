@@ -48,6 +48,14 @@ def item_of(row: Row) -> Item:
     return item
 
 
+def indexes_of(item: Mapping[str, Any]) -> dict[Index, Key]:
+    return {
+        index: Key(item[partition]["S"], item[sort]["S"])
+        for index, (partition, sort) in INDEX_KEYS.items()
+        if partition in item
+    }
+
+
 def row_of(item: Mapping[str, Any]) -> Row:
     return Row(
         key=key_of(item),
@@ -56,11 +64,7 @@ def row_of(item: Mapping[str, Any]) -> Row:
         version=int(item[VERSION]["N"]),
         writer=item["by"]["S"] if "by" in item else "",
         outbox=item[OUTBOX]["S"] if OUTBOX in item else "",
-        indexes={
-            index: Key(item[partition]["S"], item[sort]["S"])
-            for index, (partition, sort) in INDEX_KEYS.items()
-            if partition in item
-        },
+        indexes=indexes_of(item),
         expires=int(item[EXPIRES]["N"]) if EXPIRES in item else None,
         format=int(item["fmt"]["N"]),
     )
