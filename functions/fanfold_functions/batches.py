@@ -11,7 +11,7 @@ from aws_lambda_powertools.utilities.batch.types import PartialItemFailureRespon
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from fanfold.engine.outbox.dispatch import deliver
-from fanfold_functions.instance import Event, Instance
+from fanfold_functions.instance import Event, Handler, Instance
 from fanfold_functions.retries import backing_off, deliveries_of
 
 
@@ -27,6 +27,7 @@ def process(
     return process_partial_response(event, handle_or_retry, processor)
 
 
+@Handler
 def transition(event: Event, instance: Instance) -> PartialItemFailureResponse:
     def take_step(record: SQSRecord) -> None:
         deliver(instance.engine, record.body, deliveries=deliveries_of(record.raw_event))

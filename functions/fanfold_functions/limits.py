@@ -1,6 +1,5 @@
 """Admits work that waits for a named limit."""
 
 from fanfold_functions.batches import transition
-from fanfold_functions.instance import Handler
 
-handler = Handler(transition)
+handler = transition

@@ -1,6 +1,5 @@
 """Makes EventBridge Scheduler match a crontab."""
 
 from fanfold_functions.batches import transition
-from fanfold_functions.instance import Handler
 
-handler = Handler(transition)
+handler = transition

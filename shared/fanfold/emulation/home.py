@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 from fanfold.adapters.aws.deployment import variable
 from fanfold.adapters.clock import ShiftedClock
@@ -38,7 +38,7 @@ def _pools_of(manifest: Manifest) -> frozenset[str]:
     return frozenset({DEFAULT_POOL, *pools})
 
 
-class MotoHome:
+class MotoHome(AbstractContextManager["MotoHome"]):
     """After `start` it works in the background. Without, `drain` does the work.
 
     From its making until `close`, this process's boto3 reaches only moto, so open one at a time.
@@ -119,9 +119,6 @@ class MotoHome:
         hooks.register("before-parameter-build.*.PutEvents", note)
         hooks.register("after-call.*.PutEvents", keep)
         return bus
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -4,7 +4,9 @@ moto's own check of IAM denies valid calls. This one knows only the calls that t
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -30,7 +32,7 @@ class RoleClients(Clients):
         self._denied = denied
 
     def client(self, service: str) -> Any:
-        return _Checked(self._clients.client(service), service, self._check)
+        return _Checked(self._clients.client(service), partial(self._check, service))
 
     def _check(self, service: str, operation: str, request: dict[str, Any]) -> None:
         if self._function is None:
@@ -45,13 +47,10 @@ class RoleClients(Clients):
                 raise error
 
 
+@dataclass
 class _Checked:
-    def __init__(
-        self, client: Any, service: str, check: Callable[[str, str, dict[str, Any]], None]
-    ) -> None:
-        self._client = client
-        self._service = service
-        self._check = check
+    _client: Any
+    _check: Callable[[str, dict[str, Any]], None]
 
     def generate_presigned_url(self, *_: Any, **__: Any) -> None:
         """A link would lead to the real S3. With none, the API serves the blob itself."""
@@ -63,7 +62,7 @@ class _Checked:
             return found
 
         def call(**request: Any) -> Any:
-            self._check(self._service, operation, request)
+            self._check(operation, request)
             return found(**request)
 
         return call

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import boto3
 from botocore.config import Config
@@ -32,7 +32,19 @@ _S3_CONFIG = _CONFIG.merge(
 )
 
 
+def _lazy(service: str) -> Any:
+    return property(lambda clients: clients.client(service))
+
+
 class Clients:
+    cloudwatch: "CloudWatchClient" = _lazy("cloudwatch")
+    dynamodb: "DynamoDBClient" = _lazy("dynamodb")
+    events: "EventBridgeClient" = _lazy("events")
+    s3: "S3Client" = _lazy("s3")
+    scheduler: "EventBridgeSchedulerClient" = _lazy("scheduler")
+    secretsmanager: "SecretsManagerClient" = _lazy("secretsmanager")
+    sqs: "SQSClient" = _lazy("sqs")
+
     def __init__(self, session: boto3.Session | None = None) -> None:
         self._session: Any = session
         self._made: dict[str, Any] = {}
@@ -45,34 +57,6 @@ class Clients:
                 config = _S3_CONFIG if service == "s3" else _CONFIG
                 self._made[service] = self._session.client(service, config=config)
             return self._made[service]
-
-    @property
-    def cloudwatch(self) -> "CloudWatchClient":
-        return cast("CloudWatchClient", self.client("cloudwatch"))
-
-    @property
-    def dynamodb(self) -> "DynamoDBClient":
-        return cast("DynamoDBClient", self.client("dynamodb"))
-
-    @property
-    def events(self) -> "EventBridgeClient":
-        return cast("EventBridgeClient", self.client("events"))
-
-    @property
-    def s3(self) -> "S3Client":
-        return cast("S3Client", self.client("s3"))
-
-    @property
-    def scheduler(self) -> "EventBridgeSchedulerClient":
-        return cast("EventBridgeSchedulerClient", self.client("scheduler"))
-
-    @property
-    def secretsmanager(self) -> "SecretsManagerClient":
-        return cast("SecretsManagerClient", self.client("secretsmanager"))
-
-    @property
-    def sqs(self) -> "SQSClient":
-        return cast("SQSClient", self.client("sqs"))
 
 
 def tries(clock: Clock, count: int = 5) -> Iterator[int]:

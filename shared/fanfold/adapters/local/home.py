@@ -4,8 +4,9 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol
 
 from fanfold.adapters.clock import ShiftedClock
 from fanfold.adapters.local.bus import MemoryBus
@@ -38,7 +39,7 @@ class LocalRunner(Runner, Protocol):
     def close(self) -> None: ...
 
 
-class LocalHome:
+class LocalHome(AbstractContextManager["LocalHome"]):
     """After `start` it works in the background. Without, `drain` works in the calling thread."""
 
     def __init__(
@@ -80,9 +81,6 @@ class LocalHome:
         except BaseException:
             storage.close()
             raise
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -13,11 +13,6 @@ from fanfold.engine.store.ports import MAX_DELAY, Clock, Schedule
 _TOO_LATE = MAX_DELAY + 60
 
 
-class Firing(NamedTuple):
-    payload: str
-    scheduled_time: datetime
-
-
 class _Timer(NamedTuple):
     schedule: Schedule
     timetable: cron.Timetable
@@ -65,8 +60,8 @@ class LocalSchedules:
         first = self._first()
         return first[0].timestamp() if first else None
 
-    def due(self) -> Iterator[Firing]:
-        """The firings whose time has come, oldest first.
+    def due(self) -> Iterator[tuple[str, datetime]]:
+        """The payload and time of each firing that has come due, oldest first.
 
         One counts as handled when the next is asked for, so after an exception it comes again.
         """
@@ -74,7 +69,7 @@ class LocalSchedules:
         while (first := self._first()) and first[0].timestamp() <= now:
             time, name, timer = first
             if time.timestamp() > now - _TOO_LATE:
-                yield Firing(timer.schedule.payload, time)
+                yield timer.schedule.payload, time
             with self._lock:
                 if self._timers.get(name) is timer:
                     self._timers[name] = timer.past(max(time.timestamp(), now - _TOO_LATE))
