@@ -27,22 +27,14 @@ class Code:
 
 class Codes:
     def __init__(
-        self,
-        scope: Construct,
-        project: Project,
-        target: Target,
-        exclude: Sequence[str],
-        include: Sequence[str],
-        extras: Sequence[str],
+        self, scope: Construct, project: Project, target: Target, **contents: Sequence[str]
     ) -> None:
         self._scope = scope
         self._target = target
         # `cdk ls` and `cdk destroy` turn bundling off, as a test of the template can.
         self._bundling = Stack.of(scope).bundling_required
         assembly = Path(cast(Stage, Stage.of(scope)).asset_outdir).resolve()
-        self._bundler = Bundler(
-            project, target, exclude, skip=assembly, extras=extras, include=include
-        )
+        self._bundler = Bundler(project, target, skip=assembly, **contents)
         self._pools: dict[Requirements, lambda_.Code] = {}
         if self._bundling and target.interpreter is None:
             Annotations.of(scope).add_warning_v2(
@@ -62,14 +54,14 @@ class Codes:
     def engine(self, module: str) -> Code:
         return self._zipped(self._engine, module)
 
-    def pool(self, module: str, requirements: Requirements, image: str | Path | None) -> Code:
+    def pool(self, requirements: Requirements, image: str | Path | None) -> Code:
         if not self._bundling:
-            return self._zipped(self._engine, module)
+            return self.engine("worker")
         if image is not None:
             platform = ecr_assets.Platform
             code = lambda_.Code.from_asset_image(
                 str(self._bundler.image(requirements, image)),
-                cmd=[_handler(module)],
+                cmd=[_handler("worker")],
                 platform=platform.LINUX_ARM64 if self._target.arm else platform.LINUX_AMD64,
             )
             from_image = (lambda_.Handler.FROM_IMAGE, lambda_.Runtime.FROM_IMAGE)
@@ -77,7 +69,7 @@ class Codes:
         if requirements not in self._pools:
             bundle = self._bundler.pool(requirements)
             self._pools[requirements] = lambda_.Code.from_asset(str(bundle))
-        return self._zipped(self._pools[requirements], module)
+        return self._zipped(self._pools[requirements], "worker")
 
     @cached_property
     def _engine(self) -> lambda_.Code:

@@ -20,6 +20,7 @@ from fanfold_cdk.api import Api, JwtIssuer, Throttle
 from fanfold_cdk.bundling.target import HOST, LAMBDA
 from fanfold_cdk.checks import refuse_unserved
 from fanfold_cdk.code import Codes
+from fanfold_cdk.engine import Relay, Sweeper, Transitions
 from fanfold_cdk.function import Function
 from fanfold_cdk.home import Home
 from fanfold_cdk.logs import Logs
@@ -27,11 +28,8 @@ from fanfold_cdk.monitoring import Monitoring
 from fanfold_cdk.pool import Pool
 from fanfold_cdk.project import Project
 from fanfold_cdk.queues import Queues
-from fanfold_cdk.relay import Relay
 from fanfold_cdk.schedules import Schedules
 from fanfold_cdk.storage import Storage
-from fanfold_cdk.sweeper import Sweeper
-from fanfold_cdk.transitions import Transitions
 
 _PREFIX_LENGTH = 40  # a queue's name takes 80, and "-pool-" with a pool's name up to 38
 
@@ -88,7 +86,8 @@ class Fanfold(Construct):
         schedules = Schedules(self, "Schedules", name=prefix, firings=self.queues.firings)
         self.logs = Logs(self, "Logs", retention=log_retention, retain=retain_data)
         target, extras = HOST if emulator else LAMBDA, [TRACER] if tracing else []
-        with closing(Codes(self, project, target, exclude, include, extras)) as codes:
+        codes = Codes(self, project, target, exclude=exclude, include=include, extras=extras)
+        with closing(codes):
             self.home = Home(
                 name=prefix,
                 storage=self.storage,

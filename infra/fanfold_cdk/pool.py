@@ -182,7 +182,7 @@ class PoolResources(Construct):
             self,
             "Worker",
             home=home,
-            code=home.codes.pool("worker", _requirements(pool, project), pool.image),
+            code=home.codes.pool(_requirements(pool, project), pool.image),
             rights=rights.POOL,
             memory=pool.memory or 1_024,
             seconds=POOL_SECONDS,

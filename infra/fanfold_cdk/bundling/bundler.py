@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -9,11 +10,9 @@ from zipfile import ZipFile
 
 from fanfold.adapters.aws.deployment import MANIFEST_FILE
 from fanfold_cdk.bundling import runtime
-from fanfold_cdk.bundling.archive import add_folder, files_in
 from fanfold_cdk.bundling.completeness import refuse_incomplete
-from fanfold_cdk.bundling.dependencies import Requirements, dependency_zip
+from fanfold_cdk.bundling.dependencies import Requirements, add_folder, dependency_zip, files_in
 from fanfold_cdk.bundling.gitignore import Gitignore
-from fanfold_cdk.bundling.omissions import summary
 from fanfold_cdk.bundling.patterns import Patterns
 from fanfold_cdk.bundling.selection import Selection, Selector, copy_files
 from fanfold_cdk.bundling.target import Target
@@ -25,24 +24,19 @@ _ZIP_LIMIT = 250 * _MB  # Lambda's, unzipped
 _IMAGE_FOLDER = "fanfold-bundle"
 
 
+@dataclass
 class Bundler:
     """What it returns lasts as long as it does. The CDK copies an asset when it is declared."""
 
-    def __init__(
-        self,
-        project: Project,
-        target: Target,
-        exclude: Sequence[str] = (),
-        skip: Path | None = None,
-        extras: Sequence[str] = (),  # requirements of every bundle
-        include: Sequence[str] = (),
-    ) -> None:
-        self._project = project
-        self._target = target
-        self._exclude = Patterns(exclude)
-        self._include = Patterns(include)
-        self._skip = skip
-        self._extras = extras
+    project: Project
+    target: Target
+    exclude: Sequence[str] = ()
+    include: Sequence[str] = ()
+    extras: Sequence[str] = ()  # requirements of every bundle
+    skip: Path | None = None
+
+    def __post_init__(self) -> None:
+        self._exclude, self._include = Patterns(self.exclude), Patterns(self.include)
         self._scratch = TemporaryDirectory(prefix="fanfold-bundles-")
         self._dependencies: dict[Requirements | None, Path] = {}
         self._copies: dict[tuple[str, ...], Path] = {}  # of Fanfold, by what each goes without
@@ -55,7 +49,7 @@ class Bundler:
     def warnings(self) -> Iterator[tuple[str, str]]:
         """What the user should know of the bundles so far, each with the id of its kind."""
         for selection in self._selections:
-            if left_out := summary(selection):
+            if left_out := selection.omissions():
                 yield (
                     "fanfold:leftOut",
                     f"Left out of the bundle of {selection.root}: {left_out}. Name what workers "
@@ -67,7 +61,7 @@ class Bundler:
                 yield (
                     "fanfold:unusedInclude",
                     f"The pattern {pattern!r} of include= matches nothing in "
-                    f"{self._project.root}. Paths are taken from that folder.",
+                    f"{self.project.root}. Paths are taken from that folder.",
                 )
         yield from (("fanfold:checkBundle", doubt) for doubt in self._doubts)
 
@@ -76,7 +70,7 @@ class Bundler:
         return self._zip(None, [self._fanfold(runtime.ZIP)])
 
     def pool(self, requirements: Requirements) -> Path:
-        sizes = ((self._project.root / file).stat().st_size for file in self._sources.files)
+        sizes = ((self.project.root / file).stat().st_size for file in self._sources.files)
         self._refuse_past_limit(sum(sizes))
         bundle = self._zip(requirements, [self._fanfold(runtime.ZIP), self._user_code])
         with ZipFile(bundle) as archive:
@@ -119,7 +113,7 @@ class Bundler:
             (context / ".dockerignore").write_bytes(ignore_file.read_bytes() + ours.encode())
 
     def _select(self, root: Path, git: Gitignore | None, only: Path | None = None) -> Selection:
-        selection = Selector(root, self._exclude, self._include, git, self._skip).select(only)
+        selection = Selector(root, self._exclude, self._include, git, self.skip).select(only)
         if selection not in self._selections:
             self._selections.append(selection)
             if git and git.ignores_home:
@@ -134,7 +128,7 @@ class Bundler:
 
     def _zip(self, requirements: Requirements | None, folders: Sequence[Path]) -> Path:
         if requirements not in self._dependencies:
-            made = dependency_zip(requirements, self._target, self._folder(), self._extras)
+            made = dependency_zip(requirements, self.target, self._folder(), self.extras)
             self._dependencies[requirements] = made
         bundle = self._folder() / "bundle.zip"
         shutil.copyfile(self._dependencies[requirements], bundle)
@@ -152,13 +146,13 @@ class Bundler:
         if without not in self._copies:
             folder = self._copies[without] = self._folder()
             runtime.copy_fanfold(without, folder)
-            (folder / MANIFEST_FILE).write_text(self._project.manifest.model_dump_json(), "utf-8")
-            self._target.compile(folder)
+            (folder / MANIFEST_FILE).write_text(self.project.manifest.model_dump_json(), "utf-8")
+            self.target.compile(folder)
         return self._copies[without]
 
     @cached_property
     def _sources(self) -> Selection:
-        project = self._project
+        project = self.project
         if project.only:
             return self._select(project.root, None, project.only)
         git = Gitignore(project.root / project.file, project.import_root)
@@ -166,15 +160,15 @@ class Bundler:
 
     @cached_property
     def _user_code(self) -> Path:
-        self._doubts += refuse_incomplete(self._project, self._sources, self._folder())
+        self._doubts += refuse_incomplete(self.project, self._sources, self._folder())
         folder = self._folder()
-        copy_files(self._project.root, self._sources.files, folder)
-        self._target.compile(folder)
+        copy_files(self.project.root, self._sources.files, folder)
+        self.target.compile(folder)
         return folder
 
     def _refuse_past_limit(self, size: int) -> None:
         if size > _ZIP_LIMIT:
             raise DeploymentError(
-                f"The bundle of {self._project.root} takes {size // _MB} MB, and Lambda allows "
+                f"The bundle of {self.project.root} takes {size // _MB} MB, and Lambda allows "
                 f"{_ZIP_LIMIT // _MB}. Leave files out with exclude=[...], or use Pool(image=...)."
             )

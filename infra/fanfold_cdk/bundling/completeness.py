@@ -9,7 +9,6 @@ from typing import Any
 
 from fanfold.core.manifest import Manifest
 from fanfold_cdk.bundling.imports import imported_files
-from fanfold_cdk.bundling.omissions import summary
 from fanfold_cdk.bundling.runtime import ZIP, copy_fanfold
 from fanfold_cdk.bundling.selection import Reason, Selection, copy_files
 from fanfold_cdk.errors import DeploymentError
@@ -35,7 +34,7 @@ def refuse_incomplete(project: Project, selection: Selection, scratch: Path) -> 
     warnings = list(_check_imports(project, selection, own))
 
     if fault := _fault(report, project.manifest):
-        left_out = summary(selection, untold=[Reason.CLUTTER])
+        left_out = selection.omissions(untold=[Reason.CLUTTER])
         raise DeploymentError(
             f"The app would not work from its bundle: {fault.replace(f'{bundle}/', '')} "
             + (f"Left out of {project.root}: {left_out}. " if left_out else "")

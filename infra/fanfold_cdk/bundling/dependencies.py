@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from uv import find_uv_bin
 
 from fanfold.adapters.aws.cache import cache_folder
 from fanfold.adapters.aws.clients import Clients
-from fanfold_cdk.bundling.archive import add_folder
 from fanfold_cdk.bundling.target import Target
 from fanfold_cdk.errors import DeploymentError
 
@@ -25,6 +24,7 @@ Requirements = Path | tuple[str, ...]
 RUNTIME = ("aws-lambda-powertools", "boto3", "cronsim", "pydantic", "tzdata")
 # These name paths of the machine that installed the package.
 _INSTALL_RECORDS = ("RECORD", "direct_url.json", "uv_cache.json", "uv_build.json")
+_UNIX = 3
 
 
 def dependency_zip(
@@ -56,6 +56,19 @@ def dependency_zip(
                 add_folder(archive, packages)
             os.replace(made, kept)  # whole or not at all, should two syntheses race
     return kept
+
+
+def add_folder(archive: ZipFile, folder: Path) -> None:
+    """The bytes of the zip depend only on the names and contents of the files."""
+    for name in files_in(folder):
+        entry = ZipInfo(name)  # dated 1980
+        entry.create_system = _UNIX
+        entry.external_attr = (0o100755 if os.access(folder / name, os.X_OK) else 0o100644) << 16
+        archive.writestr(entry, (folder / name).read_bytes(), ZIP_DEFLATED)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
 def _resolve(requirements: Requirements, extras: Sequence[str], target: Target) -> str:

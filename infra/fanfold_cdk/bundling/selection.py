@@ -1,7 +1,7 @@
 """Which of a project's files go into its bundle, and why the others do not."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path, PurePosixPath
@@ -17,6 +17,7 @@ _CLUTTER = Patterns(
     ]
 )
 _HIDDEN = Patterns([".*", "*.env"])
+_MOST_NAMED = 10  # of what is left out for one reason
 
 
 class Reason(Enum):
@@ -41,6 +42,15 @@ class Selection:
     def reason_for(self, file: Path) -> Reason | None:
         found = (self.left_out[each] for each in (file, *file.parents) if each in self.left_out)
         return next(found, None)
+
+    def omissions(self, untold: Sequence[Reason] = (Reason.CLUTTER, Reason.EXCLUDED)) -> str:
+        """Such as "deploy.pem (keys); inbox/, notes.txt (ignored by git)", or empty."""
+        groups = []
+        for reason in Reason:
+            paths = [path for path, why in self.left_out.items() if why is reason]
+            if paths and reason not in untold:
+                groups.append(f"{_listed(self.root, paths)} ({reason.value})")
+        return "; ".join(groups)
 
     def add(self, other: "Selection") -> None:
         self.files += other.files
@@ -154,6 +164,14 @@ def copy_files(root: Path, files: Iterable[Path], folder: Path) -> None:
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(root / file, folder / file)
+
+
+def _listed(root: Path, paths: Sequence[Path]) -> str:
+    # Modules come first, since they are the likeliest to be missed.
+    named = sorted(paths, key=lambda path: (path.suffix != ".py", len(path.parts), path))
+    names = [path.as_posix() + ("/" if (root / path).is_dir() else "") for path in named]
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _way_down(root: Path, path: Path) -> Iterator[Path]:

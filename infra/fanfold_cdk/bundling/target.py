@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -20,10 +20,14 @@ class Target:
     platform: str | None  # in uv's words; `None` for this machine
     arm: bool
 
-    @property
+    @cached_property
     def interpreter(self) -> str | None:
         """A Python of this version on this machine. Bytecode does not depend on the platform."""
-        return _find_python(self.version)
+        if self.version == _HOST_VERSION:
+            return sys.executable
+        find = [find_uv_bin(), "python", "find", "--no-project", "--no-python-downloads"]
+        found = subprocess.run([*find, self.version], capture_output=True, text=True, check=False)
+        return shutil.which(found.stdout.strip()) if found.returncode == 0 else None
 
     def compile(self, folder: Path) -> None:
         if self.interpreter is None:
@@ -41,16 +45,3 @@ class Target:
 
 LAMBDA = Target("3.13", "aarch64-manylinux_2_34", arm=True)  # Amazon Linux 2023 has glibc 2.34
 HOST = Target(_HOST_VERSION, None, arm=platform.machine() in ("arm64", "aarch64"))
-
-
-@cache
-def _find_python(version: str) -> str | None:
-    if version == _HOST_VERSION:
-        return sys.executable
-    found = subprocess.run(
-        [find_uv_bin(), "python", "find", "--no-project", "--no-python-downloads", version],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    return shutil.which(found.stdout.strip()) if found.returncode == 0 else None

@@ -1,20 +1,29 @@
-"""The Lambda that turns the state table's stream into messages."""
+"""The Lambdas that run the engine itself: the relay, the transitions and the sweeper."""
 
 from typing import cast
 
-from aws_cdk import Stack
+from aws_cdk import Duration, Stack
+from aws_cdk import aws_events as events
+from aws_cdk import aws_events_targets as targets
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
+from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
 from fanfold.adapters.aws.stream import FILTER
+from fanfold.core.queues import Transition
 from fanfold_cdk import rights
 from fanfold_cdk.function import Function
 from fanfold_cdk.home import Home
 from fanfold_cdk.waivers import waive_wildcard
 
+# These hold a process's input and output whole, and each may be 256 MB.
+_CARRY_VALUES = {Transition.COMPLETIONS, Transition.EXTERNAL, Transition.TRIGGERS}
+
 
 class Relay(Function):
+    """Turns the state table's stream into messages."""
+
     def __init__(self, scope: Construct, id: str, *, home: Home) -> None:
         super().__init__(scope, id, home=home, code=home.codes.engine("relay"), rights=rights.RELAY)
         stream, failed = str(home.storage.state.table_stream_arn), home.storage.failed_records
@@ -50,3 +59,44 @@ class Relay(Function):
         on_failure = cfn.OnFailureProperty(destination=failed.bucket_arn)
         resource = cast(lambda_.CfnEventSourceMapping, mapping.node.default_child)
         resource.destination_config = cfn.DestinationConfigProperty(on_failure=on_failure)
+
+
+class Transitions(Construct):
+    """The engine's own steps, each taken from a queue of its own."""
+
+    def __init__(self, scope: Construct, id: str, *, home: Home) -> None:
+        super().__init__(scope, id)
+        self._home = home
+        queues = home.queues
+        for each in Transition:
+            memory = 2_048 if each in _CARRY_VALUES else 512
+            self._consumer(each.value, queues.work[each], rights.TRANSITIONS[each], memory)
+        self._consumer("firings", queues.firings, rights.FIRINGS, 512)
+        self._consumer("dead_letters", queues.dead_letters, rights.DEAD_LETTERS, 512)
+
+    def _consumer(self, module: str, queue: sqs.IQueue, needs: rights.Right, memory: int) -> None:
+        code = self._home.codes.engine(module)
+        name = module.title().replace("_", "")
+        Function(self, name, home=self._home, code=code, rights=needs, memory=memory).consume(queue)
+
+
+class Sweeper(Function):
+    """Re-sends what is overdue, once a minute."""
+
+    def __init__(self, scope: Construct, id: str, *, home: Home) -> None:
+        super().__init__(
+            scope,
+            id,
+            home=home,
+            code=home.codes.engine("sweeper"),
+            rights=rights.SWEEPER,
+            memory=512,
+            seconds=90,
+            retry_attempts=0,  # the next minute's sweep is the retry
+        )
+        events.Rule(
+            self,
+            "EachMinute",
+            schedule=events.Schedule.rate(Duration.minutes(1)),
+            targets=[targets.LambdaFunction(self.function, max_event_age=Duration.minutes(1))],
+        )
