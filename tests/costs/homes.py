@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 from fanfold.adapters.clock import ShiftedClock
 from fanfold.adapters.local.home import LocalHome
-from fanfold.costs.boundary import tapped
 from fanfold.costs.estimate import metered
 from fanfold.emulation import MotoHome
+from fanfold.emulation.moto_server import tapped
 from fanfold.engine.queries import tree as querie_tree
 from fanfold.engine.runs import commands
 from fanfold.sdk.inline import InlineRunner

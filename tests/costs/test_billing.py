@@ -8,11 +8,12 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics
 
 from fanfold import App
-from fanfold.costs.boundary import Boundary, tapped
+from fanfold.costs.boundary import Boundary
 from fanfold.costs.invocations import invocation, output_metered
 from fanfold.costs.meter import Meter, size_of
 from fanfold.costs.prices import Charge
 from fanfold.emulation import MotoHome
+from fanfold.emulation.moto_server import tapped
 from fanfold.engine.store.ports import Envelope, Index, Key, Row, Stale
 
 

@@ -45,7 +45,7 @@ def test_local_schedules_outlive_a_restart_without_replaying_what_they_missed(tm
         return [(payload, f"{time:%H:%M}") for payload, time in schedules.due()]
 
     clock.time += 5 * 60
-    assert next(schedules.due()).payload == "rate"  # and its handler failed
+    assert next(schedules.due())[0] == "rate"  # and its handler failed
     assert due() == [("rate", "00:01"), ("cron", "00:05")]
     assert due() == []
 

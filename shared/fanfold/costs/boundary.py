@@ -1,41 +1,17 @@
 """Meters requests and their answers, as botocore shapes them."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from fanfold.adapters.aws.items import key_of
 from fanfold.costs.meter import ABSENT, Footprint, Meter, footprint_of, size_of
 from fanfold.costs.prices import Charge
 from fanfold.engine.store.ports import Key
 
-if TYPE_CHECKING:
-    from fanfold.adapters.aws.clients import Clients
-
 Shape = Mapping[str, Any]
 
-_SERVICES = ("dynamodb", "sqs", "s3", "events", "cloudwatch")  # Scheduler bills only firings
 _FAILED_CONDITION = "ConditionalCheckFailedException"
 _ON_MESSAGES = ("DeleteMessage", "DeleteMessageBatch", "ChangeMessageVisibility")
-
-
-@contextmanager
-def tapped(clients: "Clients", saw: Callable[[str, str, Shape, Shape], None]) -> Iterator[None]:
-    """Inside, `saw` hears each call's service, operation, request and answer, errors included."""
-
-    def note(params: Shape, context: dict[str, Any], **_: Any) -> None:
-        context["tapped"] = dict(params)
-
-    def tell(parsed: Shape, model: Any, context: Shape, **_: Any) -> None:
-        saw(model.service_model.service_name, model.name, context["tapped"], parsed)
-
-    with ExitStack() as registered:
-        for service in _SERVICES:
-            hooks = clients.client(service).meta.events
-            for event, hook in (("before-parameter-build", note), ("after-call", tell)):
-                hooks.register(event, hook)
-                registered.callback(hooks.unregister, event, hook)
-        yield
 
 
 class Boundary:

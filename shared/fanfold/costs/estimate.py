@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from unittest.mock import patch
 
 from fanfold.adapters.local.home import LocalHome
-from fanfold.costs.boundary import Boundary, tapped
+from fanfold.costs.boundary import Boundary
 from fanfold.costs.invocations import invocation, output_metered
 from fanfold.costs.local import metered_ports
 from fanfold.costs.meter import Meter
@@ -43,6 +43,8 @@ def metered(home: "LocalHome | MotoHome") -> Iterator[Meter]:
         with patch.object(home, "engine", engine):
             yield meter
         return
+    from fanfold.emulation.moto_server import tapped  # only this home needs moto
+
     invoke = home.lambdas.invoke
 
     def billed(*arguments: Any) -> Any:

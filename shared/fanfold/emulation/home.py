@@ -15,7 +15,7 @@ from fanfold.core.manifest import Manifest
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.emulation.lambdas import Lambdas
 from fanfold.emulation.mappings import Event
-from fanfold.emulation.moto_server import mocked_aws, no_aws_for_subprocesses
+from fanfold.emulation.moto_server import mocked_aws, no_aws_for_subprocesses, tapped
 from fanfold.emulation.roles import RoleClients
 from fanfold.emulation.stack import Stack
 from fanfold.emulation.template import template
@@ -85,7 +85,8 @@ class MotoHome(AbstractContextManager["MotoHome"]):
             self.deployment = self.lambdas.instances["api"].deployment
             ports = self.deployment.ports(RoleClients(self.clients), self.clock)
             self.engine = Engine(ports, manifest, settings)
-            self.bus = self._listen()
+            self.bus = MemoryBus()
+            opened.enter_context(tapped(self.clients, self._keep_events, ["events"]))
             group = self.deployment.schedule_group
             self._scheduler = Scheduler(self.clients, group, self.clock.now())
             self._opened = opened.pop_all()
@@ -103,22 +104,12 @@ class MotoHome(AbstractContextManager["MotoHome"]):
         self.runners = [*runners]
         return Manifest.model_validate(runners[0].describe())
 
-    def _listen(self) -> MemoryBus:
-        """Keeps a copy of each event that the bus accepts."""
-        bus = MemoryBus()
-
-        def note(params: dict[str, Any], context: dict[str, Any], **_: Any) -> None:
-            context["entries"] = params["Entries"]
-
-        def keep(parsed: dict[str, Any], context: dict[str, Any], **_: Any) -> None:
-            for entry, result in zip(context["entries"], parsed.get("Entries", ()), strict=False):
+    def _keep_events(self, _: str, operation: str, request: Any, answer: Any) -> None:
+        """A copy of each that the bus accepts."""
+        if operation == "PutEvents":
+            for entry, result in zip(request["Entries"], answer.get("Entries", ()), strict=False):
                 if "EventId" in result:
-                    bus.publish(entry["DetailType"], entry["Detail"])
-
-        hooks = self.clients.events.meta.events
-        hooks.register("before-parameter-build.*.PutEvents", note)
-        hooks.register("after-call.*.PutEvents", keep)
-        return bus
+                    self.bus.publish(entry["DetailType"], entry["Detail"])
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -3,7 +3,7 @@
 import os
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -21,6 +21,7 @@ REGION = "us-east-1"
 # moto has no locks: under threads its conditional writes lose updates.
 LOCK = threading.RLock()
 
+_BILLED = ("dynamodb", "sqs", "s3", "events", "cloudwatch")  # Scheduler bills only firings
 _CREDENTIAL = "emulated"
 _ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": _CREDENTIAL,
@@ -63,6 +64,27 @@ def no_aws_for_subprocesses() -> Iterator[None]:
         endpoint = f"http://127.0.0.1:{reserved.getsockname()[1]}"
         with patch.dict(os.environ, AWS_ENDPOINT_URL=endpoint):
             yield
+
+
+@contextmanager
+def tapped(
+    clients: Clients, saw: Callable[[str, str, Any, Any], None], services: Iterable[str] = _BILLED
+) -> Iterator[None]:
+    """Inside, `saw` hears each call's service, operation, request and answer, errors included."""
+
+    def note(params: Any, context: dict[str, Any], **_: Any) -> None:
+        context["tapped"] = dict(params)
+
+    def tell(parsed: Any, model: Any, context: Any, **_: Any) -> None:
+        saw(model.service_model.service_name, model.name, context["tapped"], parsed)
+
+    with ExitStack() as registered:
+        for service in services:
+            hooks = clients.client(service).meta.events
+            for event, hook in (("before-parameter-build", note), ("after-call", tell)):
+                hooks.register(event, hook)
+                registered.callback(hooks.unregister, event, hook)
+        yield
 
 
 @cache
