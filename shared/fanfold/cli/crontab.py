@@ -9,7 +9,6 @@ from fanfold.cli.common import options
 from fanfold.cli.common.options import F
 from fanfold.cli.common.text import as_json, line, say, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 from fanfold.cli.trigger import print_submitted
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ def _settings(function: F) -> F:
 @operator.paged
 def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
     """List crontabs, newest first."""
-    print_list(remote, remote.client.crontabs(), limit, cursor, _row, "crontabs")
+    remote.print_list(remote.client.crontabs(), limit, cursor, _row, "crontabs")
 
 
 @crontab.command()
@@ -168,4 +167,4 @@ def _print(remote: "Remote", view: "CrontabView") -> None:
         "declared": "in code" if view.declared else None,
         "sync error": view.sync_error,
     }
-    print_record(remote, view, _row(view) | fields)
+    remote.print_record(view, _row(view) | fields)

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fanfold.cli.common.text import inert, say, when
+from fanfold.cli.common.text import say, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
@@ -20,7 +19,7 @@ dead_letter = operator.Listed("dead-letter", "List and replay steps that failed 
 @operator.paged
 def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
     """List dead letters, newest first."""
-    print_list(remote, remote.client.dead_letters(), limit, cursor, _row, "dead letters")
+    remote.print_list(remote.client.dead_letters(), limit, cursor, _row, "dead letters")
 
 
 @dead_letter.command()
@@ -30,9 +29,8 @@ def show(remote: "Remote", letter_id: str) -> None:
     letter = next((each for each in remote.client.dead_letters() if each.id == letter_id), None)
     if letter is None:
         raise click.UsageError(f"There is no dead letter {letter_id!r}: check the id and --tenant.")
-    print_record(remote, letter, _row(letter) | {"run": letter.run_id, "body": letter.body})
-    if letter.stack_trace and not remote.as_json:
-        click.echo(f"\n{inert(letter.stack_trace).rstrip()}")
+    fields = _row(letter) | {"run": letter.run_id, "body": letter.body}
+    remote.print_record(letter, fields, letter.stack_trace)
 
 
 @dead_letter.command()

@@ -7,7 +7,6 @@ import click
 from fanfold.cli.common.options import JSON
 from fanfold.cli.common.text import as_json, line, say
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
@@ -31,7 +30,7 @@ _version = click.option(
 @operator.paged
 def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
     """List the definitions in force."""
-    print_list(remote, remote.client.definitions(), limit, cursor, _row, "definitions")
+    remote.print_list(remote.client.definitions(), limit, cursor, _row, "definitions")
 
 
 @definition.command()
@@ -115,4 +114,4 @@ def _print(remote: "Remote", view: "DefinitionView") -> None:
     texts = {
         name: each if isinstance(each, str) else as_json(each) for name, each in fields.items()
     }
-    print_record(remote, view, texts)
+    remote.print_record(view, texts)

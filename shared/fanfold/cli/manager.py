@@ -7,7 +7,7 @@ import click
 from fanfold.cli.common.options import JSON, F
 from fanfold.cli.common.text import as_json, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record, print_table
+from fanfold.cli.remote.tables import print_table
 from fanfold.cli.trigger import print_submitted
 
 if TYPE_CHECKING:
@@ -28,9 +28,9 @@ def _instance(function: F) -> F:
 def list_(remote: "Remote", name: str | None, limit: int, cursor: str | None) -> None:
     """List the managers, or the instances of one, newest first."""
     if name is None:
-        print_list(remote, remote.client.managers(), limit, cursor, _manager_row, "managers")
+        remote.print_list(remote.client.managers(), limit, cursor, _manager_row, "managers")
     else:
-        print_list(remote, remote.client.instances(name), limit, cursor, _row, "instances")
+        remote.print_list(remote.client.instances(name), limit, cursor, _row, "instances")
 
 
 @manager.command()
@@ -39,7 +39,7 @@ def show(remote: "Remote", name: str, instance_id: str) -> None:
     """Show an instance's state, views and pending actions."""
     view = remote.client.instance(name, instance_id)
     views = {f"view {each}": as_json(value) for each, value in view.views.items()}
-    print_record(remote, view, _row(view) | views)
+    remote.print_record(view, _row(view) | views)
     if view.pending and not remote.as_json:
         click.echo()
         print_table([_action_row(each) for each in view.pending])
@@ -51,7 +51,7 @@ def show(remote: "Remote", name: str, instance_id: str) -> None:
 def events(remote: "Remote", name: str, instance_id: str, limit: int, cursor: str | None) -> None:
     """List an instance's events, oldest first."""
     history = remote.client.history(name, instance_id)
-    print_list(remote, history, limit, cursor, _event_row, "stored events")
+    remote.print_list(history, limit, cursor, _event_row, "stored events")
 
 
 @manager.command()

@@ -9,7 +9,6 @@ from fanfold.cli.common.options import JSON
 from fanfold.cli.common.text import say, when
 from fanfold.cli.remote import options as operator
 from fanfold.cli.remote.options import Operation
-from fanfold.cli.remote.tables import print_list, print_record
 from fanfold.core.process.machine import ENGINE_EVENTS, Event, State
 
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ def show(remote: "Remote", process_id: str) -> int:
         "input": processes.value_of(process.input, process.input_url),
         "output": processes.value_of(process.output, process.output_url) if has_output else None,
     }
-    print_record(remote, process, fields)
+    remote.print_record(process, fields)
     if not remote.as_json:
         explain(remote, process)
     return processes.status_of(process)
@@ -116,17 +115,17 @@ def list_(
     if parent_id is None:
         if errors or "key" in filters:
             raise click.UsageError("--errors and --key need the ID of a process to look below.")
-        found = print_list(remote, client.processes(**filters), limit, cursor, _row, "such runs")
+        found = remote.print_list(client.processes(**filters), limit, cursor, _row, "such runs")
     elif errors:
         if filters:
             raise click.UsageError("--errors lists all of them, and takes no filter.")
-        print_list(remote, client.errors(parent_id), limit, cursor, _error_row, "errors")
+        remote.print_list(client.errors(parent_id), limit, cursor, _error_row, "errors")
         return
     elif filters.keys() & {"trigger_id", "predecessor_id"}:
         raise click.UsageError("--trigger-id and --predecessor-id filter runs, so they take no ID.")
     else:
         children = client.children(parent_id, **filters)
-        found = print_list(remote, children, limit, cursor, _row, "such children")
+        found = remote.print_list(children, limit, cursor, _row, "such children")
     if not remote.as_json and (first := next((each for each in found if each.num_errors), None)):
         say(f"To see what failed: {remote.command('show', first.id)}")
 

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fanfold.cli.common.text import inert, say, when
+from fanfold.cli.common.text import say, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
@@ -37,7 +36,7 @@ def print_submitted(remote: "Remote", trigger_id: str) -> None:
 @operator.paged
 def list_(remote: "Remote", limit: int, cursor: str | None, **filters: Any) -> None:
     """List triggers, newest first."""
-    print_list(remote, remote.client.triggers(**filters), limit, cursor, _row, "such triggers")
+    remote.print_list(remote.client.triggers(**filters), limit, cursor, _row, "such triggers")
 
 
 @trigger.command()
@@ -53,9 +52,7 @@ def show(remote: "Remote", trigger_id: str) -> None:
         "payload": value_of(view.payload, view.payload_url),
         "runs": ", ".join(run.id for run in runs),
     }
-    print_record(remote, view, _row(view) | fields)
-    if view.error and view.error.stack_trace and not remote.as_json:
-        click.echo(f"\n{inert(view.error.stack_trace).rstrip()}")
+    remote.print_record(view, _row(view) | fields, view.error.stack_trace if view.error else "")
 
 
 def _row(view: "TriggerView") -> dict[str, object]:

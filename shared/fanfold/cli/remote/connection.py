@@ -1,19 +1,24 @@
-"""The client that a command uses, and what to say when a call fails."""
+"""The client that a command uses, how its answers are printed, and what to say when a call fails."""
 
 import os
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 from pydantic import ValidationError
 
-from fanfold.cli.common.text import command, print_json
+from fanfold.cli.common.text import command, inert, print_json, say
 from fanfold.cli.remote.stacks import find_api
-from fanfold.client import ApiError, Client, Unreachable
+from fanfold.cli.remote.tables import print_fields, print_table
+from fanfold.client import ApiError, Client, Pages, Unreachable
 from fanfold.client.signer import is_loopback
 from fanfold.core.definitions import explain
 from fanfold.core.ids import DEFAULT_TENANT
 
+T = TypeVar("T")
+
+_PAGE = 1_000  # the most that the API gives
 _DENIED = "check AWS_PROFILE or FANFOLD_TOKEN, and pass --scoped if they are held to one tenant"
 
 
@@ -62,6 +67,39 @@ class Remote(AbstractContextManager["Remote"]):
             print_json(value)
         elif text:
             click.echo(text)
+
+    def print_list(
+        self,
+        pages: Pages[T],
+        limit: int,
+        cursor: str | None,
+        row_of: Callable[[T], Mapping[str, object]],
+        noun: str,
+    ) -> list[T]:
+        items: list[T] = []
+        while len(items) < limit:
+            page = pages.page(min(limit - len(items), _PAGE), cursor)
+            items += page.items
+            if (cursor := page.next) is None:
+                break
+        if self.as_json:
+            print_json({"items": items, "next": cursor})
+        elif items:
+            print_table([row_of(each) for each in items])
+        else:
+            say(f"There are no {noun}.")
+        if cursor:
+            say(f"There may be more: raise --limit, or add --cursor {cursor}")
+        return items
+
+    def print_record(self, view: object, fields: Mapping[str, object], trace: str = "") -> None:
+        """`view` for --json, or else some of its `fields`, and a traceback if it has one."""
+        if self.as_json:
+            print_json(view)
+            return
+        print_fields(fields)
+        if trace:
+            click.echo(f"\n{inert(trace).rstrip()}")
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.client.transport.close()

@@ -1,50 +1,17 @@
-"""Lists and records: tables for people, and JSON for scripts."""
+"""Lists and records, laid out for people."""
 
 import sys
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Mapping
 
 import click
 
-from fanfold.cli.common.text import line, print_json, say
+from fanfold.cli.common.text import line
 
-if TYPE_CHECKING:
-    from fanfold.cli.remote.connection import Remote
-    from fanfold.client import Pages
-
-T = TypeVar("T")
-
-_PAGE = 1_000  # the most that the API gives
 _GAP = "  "
 _COLOURS = {
     **dict.fromkeys(("PROCESSED", "DONE"), "green"),
     **dict.fromkeys(("PROCESSED_WITH_ERRORS", "DEAD"), "red"),
 }
-
-
-def print_list(
-    remote: "Remote",
-    pages: "Pages[T]",
-    limit: int,
-    cursor: str | None,
-    row_of: Callable[[T], Mapping[str, object]],
-    noun: str,
-) -> list[T]:
-    items: list[T] = []
-    while len(items) < limit:
-        page = pages.page(min(limit - len(items), _PAGE), cursor)
-        items += page.items
-        if (cursor := page.next) is None:
-            break
-    if remote.as_json:
-        print_json({"items": items, "next": cursor})
-    elif items:
-        print_table([row_of(each) for each in items])
-    else:
-        say(f"There are no {noun}.")
-    if cursor:
-        say(f"There may be more: raise --limit, or add --cursor {cursor}")
-    return items
 
 
 def print_table(rows: list[Mapping[str, object]]) -> None:
@@ -72,11 +39,8 @@ def print_table(rows: list[Mapping[str, object]]) -> None:
     click.echo("\n".join([click.style(heading, bold=True), *lines]))
 
 
-def print_record(remote: "Remote", view: object, fields: Mapping[str, object]) -> None:
-    """Leaves out the fields that are empty."""
-    if remote.as_json:
-        print_json(view)
-        return
+def print_fields(fields: Mapping[str, object]) -> None:
+    """Leaves out those that are empty."""
     shown = {name: str(value) for name, value in fields.items() if value not in (None, "")}
     width = max(map(len, shown))
     for name, text in shown.items():
