@@ -31,6 +31,8 @@ class Codes:
     ) -> None:
         self._scope = scope
         self._target = target
+        architectures = lambda_.Architecture
+        self._architecture = architectures.ARM_64 if target.arm else architectures.X86_64
         # `cdk ls` and `cdk destroy` turn bundling off, as a test of the template can.
         self._bundling = Stack.of(scope).bundling_required
         assembly = Path(cast(Stage, Stage.of(scope)).asset_outdir).resolve()
@@ -76,11 +78,6 @@ class Codes:
         if not self._bundling:
             return lambda_.Code.from_inline("raise RuntimeError('Synthesized without bundling.')")
         return lambda_.Code.from_asset(str(self._bundler.engine()))
-
-    @property
-    def _architecture(self) -> lambda_.Architecture:
-        architecture = lambda_.Architecture
-        return architecture.ARM_64 if self._target.arm else architecture.X86_64
 
     def _zipped(self, code: lambda_.Code, module: str) -> Code:
         runtime = lambda_.Runtime(
