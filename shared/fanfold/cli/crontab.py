@@ -38,9 +38,9 @@ def _settings(function: F) -> F:
 
 @crontab.command("list")
 @operator.paged
-def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote") -> None:
     """List crontabs, newest first."""
-    remote.print_list(remote.client.crontabs(), limit, cursor, _row, "crontabs")
+    remote.print_list(remote.client.crontabs(), _row, "crontabs")
 
 
 @crontab.command()

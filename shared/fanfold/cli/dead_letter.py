@@ -17,9 +17,9 @@ dead_letter = operator.Listed("dead-letter", "List and replay steps that failed 
 
 @dead_letter.command("list")
 @operator.paged
-def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote") -> None:
     """List dead letters, newest first."""
-    remote.print_list(remote.client.dead_letters(), limit, cursor, _row, "dead letters")
+    remote.print_list(remote.client.dead_letters(), _row, "dead letters")
 
 
 @dead_letter.command()

@@ -28,9 +28,9 @@ _version = click.option(
 
 @definition.command("list")
 @operator.paged
-def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote") -> None:
     """List the definitions in force."""
-    remote.print_list(remote.client.definitions(), limit, cursor, _row, "definitions")
+    remote.print_list(remote.client.definitions(), _row, "definitions")
 
 
 @definition.command()

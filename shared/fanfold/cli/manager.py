@@ -25,12 +25,12 @@ def _instance(function: F) -> F:
 @manager.command("list")
 @click.argument("name", required=False)
 @operator.paged
-def list_(remote: "Remote", name: str | None, limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote", name: str | None) -> None:
     """List the managers, or the instances of one, newest first."""
     if name is None:
-        remote.print_list(remote.client.managers(), limit, cursor, _manager_row, "managers")
+        remote.print_list(remote.client.managers(), _manager_row, "managers")
     else:
-        remote.print_list(remote.client.instances(name), limit, cursor, _row, "instances")
+        remote.print_list(remote.client.instances(name), _row, "instances")
 
 
 @manager.command()
@@ -48,10 +48,10 @@ def show(remote: "Remote", name: str, instance_id: str) -> None:
 @manager.command()
 @_instance
 @operator.paged
-def events(remote: "Remote", name: str, instance_id: str, limit: int, cursor: str | None) -> None:
+def events(remote: "Remote", name: str, instance_id: str) -> None:
     """List an instance's events, oldest first."""
     history = remote.client.history(name, instance_id)
-    remote.print_list(history, limit, cursor, _event_row, "stored events")
+    remote.print_list(history, _event_row, "stored events")
 
 
 @manager.command()

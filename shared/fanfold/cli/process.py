@@ -98,13 +98,7 @@ def show(remote: "Remote", process_id: str) -> int:
 @click.option("--predecessor-id", help="Only the successors of this process.")
 @operator.paged
 def list_(
-    remote: "Remote",
-    parent_id: str | None,
-    failed: bool,
-    errors: bool,
-    limit: int,
-    cursor: str | None,
-    **filters: Any,
+    remote: "Remote", parent_id: str | None, failed: bool, errors: bool, **filters: Any
 ) -> None:
     """List runs, newest first, or the children of ID."""
     if failed and filters["state"]:
@@ -115,17 +109,17 @@ def list_(
     if parent_id is None:
         if errors or "key" in filters:
             raise click.UsageError("--errors and --key need the ID of a process to look below.")
-        found = remote.print_list(client.processes(**filters), limit, cursor, _row, "such runs")
+        found = remote.print_list(client.processes(**filters), _row, "such runs")
     elif errors:
         if filters:
             raise click.UsageError("--errors lists all of them, and takes no filter.")
-        remote.print_list(client.errors(parent_id), limit, cursor, _error_row, "errors")
+        remote.print_list(client.errors(parent_id), _error_row, "errors")
         return
     elif filters.keys() & {"trigger_id", "predecessor_id"}:
         raise click.UsageError("--trigger-id and --predecessor-id filter runs, so they take no ID.")
     else:
         children = client.children(parent_id, **filters)
-        found = remote.print_list(children, limit, cursor, _row, "such children")
+        found = remote.print_list(children, _row, "such children")
     if not remote.as_json and (first := next((each for each in found if each.num_errors), None)):
         say(f"To see what failed: {remote.command('show', first.id)}")
 

@@ -34,9 +34,9 @@ def print_submitted(remote: "Remote", trigger_id: str) -> None:
 @click.option("--status", type=str.upper, metavar="STATUS", help="PENDING, RUNNING, DONE or DEAD.")
 @click.option("--crontab-id", help="Only the firings of this crontab.")
 @operator.paged
-def list_(remote: "Remote", limit: int, cursor: str | None, **filters: Any) -> None:
+def list_(remote: "Remote", **filters: Any) -> None:
     """List triggers, newest first."""
-    remote.print_list(remote.client.triggers(**filters), limit, cursor, _row, "such triggers")
+    remote.print_list(remote.client.triggers(**filters), _row, "such triggers")
 
 
 @trigger.command()

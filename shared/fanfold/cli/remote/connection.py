@@ -1,4 +1,4 @@
-"""The client that a command uses, how its answers are printed, and what to say when a call fails."""
+"""A command's client, how its answers are printed, and what to say when a call fails."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -18,6 +18,7 @@ from fanfold.core.ids import DEFAULT_TENANT
 
 T = TypeVar("T")
 
+_LIMIT = 50  # unless --limit says otherwise
 _PAGE = 1_000  # the most that the API gives
 _DENIED = "check AWS_PROFILE or FANFOLD_TOKEN, and pass --scoped if they are held to one tenant"
 
@@ -28,11 +29,12 @@ class Remote(AbstractContextManager["Remote"]):
     def __init__(self, typed: dict[str, Any], inherited: dict[str, Any], **patience: Any) -> None:
         given = inherited | typed
         self.as_json = "as_json" in given
+        self._limit, self._cursor = given.get("limit", _LIMIT), given.get("cursor")
         self._tenant = given.get("tenant")
         self._flags = [
             word
             for name, value in typed.items()
-            if name != "as_json"
+            if name not in ("as_json", "limit", "cursor")
             for word in ([f"--{name}"] if value is True else [f"--{name}", value])
         ]
         url, session = given.get("url"), None
@@ -69,13 +71,9 @@ class Remote(AbstractContextManager["Remote"]):
             click.echo(text)
 
     def print_list(
-        self,
-        pages: Pages[T],
-        limit: int,
-        cursor: str | None,
-        row_of: Callable[[T], Mapping[str, object]],
-        noun: str,
+        self, pages: Pages[T], row_of: Callable[[T], Mapping[str, object]], noun: str
     ) -> list[T]:
+        limit, cursor = self._limit, self._cursor
         items: list[T] = []
         while len(items) < limit:
             page = pages.page(min(limit - len(items), _PAGE), cursor)

@@ -114,9 +114,9 @@ def as_pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
 
 
 def paged(function: F) -> F:
-    cursor = click.option("--cursor", help="Go on from where an earlier list stopped.")
+    cursor = click.option("--cursor", help="Go on from where an earlier list stopped.", **_KEPT)
     limit = click.option(
-        "--limit", type=click.IntRange(1), metavar="N", default=50, help="List at most N (50)."
+        "--limit", type=click.IntRange(1), metavar="N", help="List at most N (50).", **_KEPT
     )
     return limit(cursor(function))
 
