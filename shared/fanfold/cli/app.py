@@ -105,7 +105,7 @@ def resume(
     if db:
         if not db.exists():
             raise Invalid(f"There is nothing to resume, since there is no file {db}.")
-        from fanfold.cli.local.folders import enter_folder_of_job
+        from fanfold.cli.local.history import enter_folder_of_job
 
         app, db = enter_folder_of_job(app, db, run_ids[-1] if run_ids else None)
     with booted(app, workers) as runners:

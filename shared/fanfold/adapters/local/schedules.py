@@ -33,7 +33,8 @@ class LocalSchedules:
             """CREATE TABLE IF NOT EXISTS fanfold_schedules (name TEXT PRIMARY KEY,
             expression TEXT NOT NULL, timezone TEXT NOT NULL, payload TEXT NOT NULL, start REAL)"""
         )
-        self._timers = {name: self._timer(schedule) for name, schedule in self.held().items()}
+        rows = self._database.fetch("SELECT * FROM fanfold_schedules")
+        self._timers = {name: self._timer(Schedule(*fields)) for name, *fields in rows}
 
     def put(self, name: str, schedule: Schedule) -> None:
         with self._lock:
@@ -49,10 +50,6 @@ class LocalSchedules:
         with self._lock:
             self._database.fetch("DELETE FROM fanfold_schedules WHERE name = ?", (name,))
             self._timers.pop(name, None)
-
-    def held(self) -> dict[str, Schedule]:
-        rows = self._database.fetch("SELECT * FROM fanfold_schedules")
-        return {name: Schedule(*fields) for name, *fields in rows}
 
     @property
     def next_time(self) -> float | None:

@@ -1,16 +1,22 @@
 """Which jobs a database was given, and when. So each command answers for its own job alone."""
 
 import os
+import sys
 from bisect import bisect_right
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from fanfold.adapters.clock import SystemClock
+from fanfold.adapters.local.storage import Storage
+from fanfold.cli.common.text import say
 from fanfold.core.failures import storable
 from fanfold.engine.engine import Engine
 from fanfold.engine.store import keys
 from fanfold.engine.store.ports import Rows
 from fanfold.engine.store.shell import Kind, Labels
+from fanfold.sdk.loader import split_reference
 
 
 class Job(NamedTuple):
@@ -78,3 +84,29 @@ class History:
         if first and first.db == os.path.realpath(db) and os.path.isdir(first.folder):
             return Path(first.folder)
         return None
+
+
+def absolute(app: str) -> str:
+    """A module's name stays as it is."""
+    target, _ = split_reference(app)
+    is_file = target.endswith(".py") or os.sep in target
+    return str(Path(app).absolute()) if is_file else app
+
+
+def enter_folder_of_job(app: str, db: Path, run_id: str | None) -> tuple[str, Path]:
+    """Moves this process to where the job began. Returns `app` and `db` as seen from there.
+
+    So a job can be finished from any folder, and its relative paths mean what they meant.
+    """
+    with closing(Storage(db, SystemClock())) as storage:
+        history = History(storage.rows)
+    job = history.jobs.get(run_id) if run_id else history.latest
+    folder = history.folder_of(job, db) if job else None
+    if folder is None or folder.samefile(os.curdir):
+        return app, db
+    app, db = absolute(app), db.absolute()
+    sys.path.append(os.getcwd())  # for a module that was named from here
+    os.chdir(folder)
+    os.environ["PWD"] = str(folder)
+    say(f"Working in {folder}, where the job began.")
+    return app, db

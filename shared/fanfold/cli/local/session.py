@@ -15,9 +15,8 @@ from fanfold.cli.common.group import MISTAKE, Interrupted, is_out_of_room
 from fanfold.cli.common.text import command, counted, line, say, sentence
 from fanfold.cli.local import history, state_files
 from fanfold.cli.local.aftermath import Aftermath
-from fanfold.cli.local.folders import absolute
 from fanfold.cli.local.follower import Follower
-from fanfold.cli.local.history import Job
+from fanfold.cli.local.history import Job, absolute
 from fanfold.cli.local.open_work import recover, refuse_strangers
 from fanfold.cli.local.workers import STDERR, default_workers, described
 from fanfold.core.ids import DEFAULT_TENANT
