@@ -9,7 +9,6 @@ from fanfold.cli.common import options
 from fanfold.cli.common.options import F
 from fanfold.cli.common.text import as_json, line, say, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 from fanfold.cli.trigger import print_submitted
 
 if TYPE_CHECKING:
@@ -39,15 +38,13 @@ def _settings(function: F) -> F:
 
 @crontab.command("list")
 @operator.paged
-@operator.operates
-def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote") -> None:
     """List crontabs, newest first."""
-    print_list(remote, remote.client.crontabs(), limit, cursor, _row, "crontabs")
+    remote.print_list(remote.client.crontabs(), _row, "crontabs")
 
 
 @crontab.command()
 @_crontab
-@operator.operates
 def show(remote: "Remote", name: str) -> None:
     """Show a crontab, by its name or id, and its next times."""
     _print(remote, _find(remote, name))
@@ -58,7 +55,6 @@ def show(remote: "Remote", name: str) -> None:
 @click.argument("expression")
 @_settings
 @click.option("--paused", "enabled", flag_value=False, default=True, help="Create it paused.")
-@operator.operates
 def create(remote: "Remote", name: str, expression: str, **settings: Any) -> None:
     """Add a crontab. EXPRESSION is Unix, Quartz or AWS cron."""
     if not (settings["process_type"] or settings["event_name"] or settings["payload"]):
@@ -70,7 +66,6 @@ def create(remote: "Remote", name: str, expression: str, **settings: Any) -> Non
 @_crontab
 @click.option("--expression", "cron_expression", help="When it fires.")
 @_settings
-@operator.operates
 def update(remote: "Remote", name: str, **settings: Any) -> None:
     """Change what is given, and keep the rest.
 
@@ -82,7 +77,6 @@ def update(remote: "Remote", name: str, **settings: Any) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def pause(remote: "Remote", name: str) -> None:
     """Stop a crontab from firing."""
     _print(remote, remote.client.update_crontab(_find(remote, name), enabled=False))
@@ -90,7 +84,6 @@ def pause(remote: "Remote", name: str) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def resume(remote: "Remote", name: str) -> None:
     """Let a paused crontab fire again."""
     _print(remote, remote.client.update_crontab(_find(remote, name), enabled=True))
@@ -98,7 +91,6 @@ def resume(remote: "Remote", name: str) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def fire(remote: "Remote", name: str) -> None:
     """Submit a crontab's trigger now, and print its id."""
     print_submitted(remote, remote.client.fire_crontab(_find(remote, name).id))
@@ -106,7 +98,6 @@ def fire(remote: "Remote", name: str) -> None:
 
 @crontab.command()
 @_crontab
-@operator.operates
 def delete(remote: "Remote", name: str) -> None:
     """Delete a crontab."""
     found = _find(remote, name)
@@ -176,4 +167,4 @@ def _print(remote: "Remote", view: "CrontabView") -> None:
         "declared": "in code" if view.declared else None,
         "sync error": view.sync_error,
     }
-    print_record(remote, view, _row(view) | fields)
+    remote.print_record(view, _row(view) | fields)

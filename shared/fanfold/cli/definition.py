@@ -7,7 +7,6 @@ import click
 from fanfold.cli.common.options import JSON
 from fanfold.cli.common.text import as_json, line, say
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
@@ -29,15 +28,13 @@ _version = click.option(
 
 @definition.command("list")
 @operator.paged
-@operator.operates
-def list_(remote: "Remote", limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote") -> None:
     """List the definitions in force."""
-    print_list(remote, remote.client.definitions(), limit, cursor, _row, "definitions")
+    remote.print_list(remote.client.definitions(), _row, "definitions")
 
 
 @definition.command()
 @_process_type
-@operator.operates
 def show(remote: "Remote", process_type: str) -> None:
     """Show a definition."""
     _print(remote, remote.client.definition(process_type))
@@ -46,7 +43,6 @@ def show(remote: "Remote", process_type: str) -> None:
 @definition.command()
 @_process_type
 @_fields
-@operator.operates
 def create(remote: "Remote", process_type: str, fields: dict[str, str]) -> None:
     """Add a process type, with fields such as leaf=true external=true."""
     _print(remote, remote.client.create_definition(process_type, **_values(fields)))
@@ -56,7 +52,6 @@ def create(remote: "Remote", process_type: str, fields: dict[str, str]) -> None:
 @_process_type
 @_fields
 @_version
-@operator.operates
 def update(
     remote: "Remote", process_type: str, fields: dict[str, str], version: int | None
 ) -> None:
@@ -73,7 +68,6 @@ def update(
 @definition.command()
 @_process_type
 @_version
-@operator.operates
 def delete(remote: "Remote", process_type: str, version: int | None) -> None:
     """Delete an added type, or the overrides of a declared one."""
     seen = _seen(remote, process_type, version)
@@ -120,4 +114,4 @@ def _print(remote: "Remote", view: "DefinitionView") -> None:
     texts = {
         name: each if isinstance(each, str) else as_json(each) for name, each in fields.items()
     }
-    print_record(remote, view, texts)
+    remote.print_record(view, texts)

@@ -7,7 +7,7 @@ import click
 from fanfold.cli.common.options import JSON, F
 from fanfold.cli.common.text import as_json, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record, print_table
+from fanfold.cli.remote.tables import print_table
 from fanfold.cli.trigger import print_submitted
 
 if TYPE_CHECKING:
@@ -25,23 +25,21 @@ def _instance(function: F) -> F:
 @manager.command("list")
 @click.argument("name", required=False)
 @operator.paged
-@operator.operates
-def list_(remote: "Remote", name: str | None, limit: int, cursor: str | None) -> None:
+def list_(remote: "Remote", name: str | None) -> None:
     """List the managers, or the instances of one, newest first."""
     if name is None:
-        print_list(remote, remote.client.managers(), limit, cursor, _manager_row, "managers")
+        remote.print_list(remote.client.managers(), _manager_row, "managers")
     else:
-        print_list(remote, remote.client.instances(name), limit, cursor, _row, "instances")
+        remote.print_list(remote.client.instances(name), _row, "instances")
 
 
 @manager.command()
 @_instance
-@operator.operates
 def show(remote: "Remote", name: str, instance_id: str) -> None:
     """Show an instance's state, views and pending actions."""
     view = remote.client.instance(name, instance_id)
     views = {f"view {each}": as_json(value) for each, value in view.views.items()}
-    print_record(remote, view, _row(view) | views)
+    remote.print_record(view, _row(view) | views)
     if view.pending and not remote.as_json:
         click.echo()
         print_table([_action_row(each) for each in view.pending])
@@ -50,11 +48,10 @@ def show(remote: "Remote", name: str, instance_id: str) -> None:
 @manager.command()
 @_instance
 @operator.paged
-@operator.operates
-def events(remote: "Remote", name: str, instance_id: str, limit: int, cursor: str | None) -> None:
+def events(remote: "Remote", name: str, instance_id: str) -> None:
     """List an instance's events, oldest first."""
     history = remote.client.history(name, instance_id)
-    print_list(remote, history, limit, cursor, _event_row, "stored events")
+    remote.print_list(history, _event_row, "stored events")
 
 
 @manager.command()
@@ -62,7 +59,6 @@ def events(remote: "Remote", name: str, instance_id: str, limit: int, cursor: st
 @click.argument("type_", metavar="[TYPE]", required=False)
 @click.option("--data", type=JSON, help="The result, as JSON or @FILE.")
 @click.option("--idempotency-key", help="The same manager and key give the first trigger again.")
-@operator.operates
 def handle(remote: "Remote", name: str, type_: str | None, data: Any, **more: Any) -> None:
     """Send a manager a result, and print the id of the trigger that carries it."""
     print_submitted(remote, remote.client.handle(name, data, type=type_, **more))
@@ -70,7 +66,6 @@ def handle(remote: "Remote", name: str, type_: str | None, data: Any, **more: An
 
 @manager.command()
 @_instance
-@operator.operates
 def poll(remote: "Remote", name: str, instance_id: str) -> None:
     """Publish again the pending actions that nobody is working on."""
     print_submitted(remote, remote.client.poll(name, instance_id))
@@ -78,7 +73,6 @@ def poll(remote: "Remote", name: str, instance_id: str) -> None:
 
 @manager.command()
 @_instance
-@operator.operates
 def rebuild(remote: "Remote", name: str, instance_id: str) -> None:
     """Delete an instance's snapshot, and fold its events again."""
     print_submitted(remote, remote.client.delete_snapshot(name, instance_id))

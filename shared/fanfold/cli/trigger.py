@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fanfold.cli.common.text import inert, print_json, say, when
+from fanfold.cli.common.text import say, when
 from fanfold.cli.remote import options as operator
-from fanfold.cli.remote.tables import print_list, print_record
 
 if TYPE_CHECKING:
     from fanfold.cli.remote.connection import Remote
@@ -21,7 +20,6 @@ trigger = operator.Listed("trigger", "Submit triggers, and see what became of th
 @operator.payload
 @click.option("--idempotency-key", help="The same event and key give the first trigger again.")
 @operator.headers
-@operator.operates
 def submit(remote: "Remote", event_id: str, payload: Any, **more: Any) -> None:
     """Submit an event, and print the trigger's id."""
     print_submitted(remote, remote.client.submit(event_id, payload, **more))
@@ -29,25 +27,20 @@ def submit(remote: "Remote", event_id: str, payload: Any, **more: Any) -> None:
 
 def print_submitted(remote: "Remote", trigger_id: str) -> None:
     say(f"Submitted. See how it goes: {remote.command('trigger', 'show', trigger_id)}")
-    if remote.as_json:
-        print_json({"triggerId": trigger_id})
-    else:
-        click.echo(trigger_id)
+    remote.answer({"triggerId": trigger_id}, trigger_id)
 
 
 @trigger.command("list")
 @click.option("--status", type=str.upper, metavar="STATUS", help="PENDING, RUNNING, DONE or DEAD.")
 @click.option("--crontab-id", help="Only the firings of this crontab.")
 @operator.paged
-@operator.operates
-def list_(remote: "Remote", limit: int, cursor: str | None, **filters: Any) -> None:
+def list_(remote: "Remote", **filters: Any) -> None:
     """List triggers, newest first."""
-    print_list(remote, remote.client.triggers(**filters), limit, cursor, _row, "such triggers")
+    remote.print_list(remote.client.triggers(**filters), _row, "such triggers")
 
 
 @trigger.command()
 @click.argument("trigger_id", metavar="ID")
-@operator.operates
 def show(remote: "Remote", trigger_id: str) -> None:
     """Show a trigger, and the runs that it led to."""
     from fanfold.cli.common.processes import value_of
@@ -59,9 +52,7 @@ def show(remote: "Remote", trigger_id: str) -> None:
         "payload": value_of(view.payload, view.payload_url),
         "runs": ", ".join(run.id for run in runs),
     }
-    print_record(remote, view, _row(view) | fields)
-    if view.error and view.error.stack_trace and not remote.as_json:
-        click.echo(f"\n{inert(view.error.stack_trace).rstrip()}")
+    remote.print_record(view, _row(view) | fields, view.error.stack_trace if view.error else "")
 
 
 def _row(view: "TriggerView") -> dict[str, object]:

@@ -13,11 +13,6 @@ from fanfold.engine.store.ports import MAX_DELAY, Clock, Schedule
 _TOO_LATE = MAX_DELAY + 60
 
 
-class Firing(NamedTuple):
-    payload: str
-    scheduled_time: datetime
-
-
 class _Timer(NamedTuple):
     schedule: Schedule
     timetable: cron.Timetable
@@ -38,7 +33,8 @@ class LocalSchedules:
             """CREATE TABLE IF NOT EXISTS fanfold_schedules (name TEXT PRIMARY KEY,
             expression TEXT NOT NULL, timezone TEXT NOT NULL, payload TEXT NOT NULL, start REAL)"""
         )
-        self._timers = {name: self._timer(schedule) for name, schedule in self.held().items()}
+        rows = self._database.fetch("SELECT * FROM fanfold_schedules")
+        self._timers = {name: self._timer(Schedule(*fields)) for name, *fields in rows}
 
     def put(self, name: str, schedule: Schedule) -> None:
         with self._lock:
@@ -55,18 +51,14 @@ class LocalSchedules:
             self._database.fetch("DELETE FROM fanfold_schedules WHERE name = ?", (name,))
             self._timers.pop(name, None)
 
-    def held(self) -> dict[str, Schedule]:
-        rows = self._database.fetch("SELECT * FROM fanfold_schedules")
-        return {name: Schedule(*fields) for name, *fields in rows}
-
     @property
     def next_time(self) -> float | None:
         """When the next firing falls due."""
         first = self._first()
         return first[0].timestamp() if first else None
 
-    def due(self) -> Iterator[Firing]:
-        """The firings whose time has come, oldest first.
+    def due(self) -> Iterator[tuple[str, datetime]]:
+        """The payload and time of each firing that has come due, oldest first.
 
         One counts as handled when the next is asked for, so after an exception it comes again.
         """
@@ -74,7 +66,7 @@ class LocalSchedules:
         while (first := self._first()) and first[0].timestamp() <= now:
             time, name, timer = first
             if time.timestamp() > now - _TOO_LATE:
-                yield Firing(timer.schedule.payload, time)
+                yield timer.schedule.payload, time
             with self._lock:
                 if self._timers.get(name) is timer:
                     self._timers[name] = timer.past(max(time.timestamp(), now - _TOO_LATE))
