@@ -12,7 +12,7 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.queries import crontab_views, trigger_views
 from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands
-from fanfold.engine.triggers import intake as triggers
+from fanfold.engine.triggers import inbox as triggers
 from fanfold.models.crontabs import CrontabRequest
 
 # Far enough off that only the test fires it.

@@ -7,7 +7,7 @@ from fanfold import App, Completion, Context, PermanentError, WorkRequest
 from fanfold.core.refusals import Conflict, Invalid
 from fanfold.engine.queries import trigger_views
 from fanfold.engine.runs import commands
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.models.requests import TriggerRequest
 from tests.behaviour.jobs import codes, flat, raising
 
@@ -78,11 +78,11 @@ def test_a_key_never_starts_anything_again_even_after_its_trigger_expired(home):
     request = TriggerRequest(
         event_id="ProcessCreate", payload={"processDefName": "leaf", "args": 1}, idempotency_key="k"
     )
-    first = intake.submit(harness.engine, "default", request)
+    first = inbox.submit(harness.engine, "default", request)
     assert [run.trigger_id for run in harness.runs()] == [first]
 
     harness.advance(3600)
-    assert intake.submit(harness.engine, "default", request) == first
+    assert inbox.submit(harness.engine, "default", request) == first
     assert harness.runs() == []
 
 

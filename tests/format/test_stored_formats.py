@@ -8,7 +8,7 @@ from fanfold.engine.queries import crontab_views, trigger_views
 from fanfold.engine.store import keys
 from fanfold.engine.store.migrations import STEPS
 from fanfold.engine.store.ports import FORMAT, Index, Key, Row
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.models.requests import TriggerRequest
 from tests.format.sample import FOLDER, LARGE, app
 
@@ -80,7 +80,7 @@ def finish(acme):
     [letter] = acme.dead_letters()
     acme.replay(letter)
     again = TriggerRequest(event_id="Ping", idempotency_key="ping")
-    assert intake.submit(acme.engine, "acme", again) == letter.subject
+    assert inbox.submit(acme.engine, "acme", again) == letter.subject
     assert trigger_views.get(acme.engine, "acme", letter.subject).status == "DONE"
     assert [each.name for each in crontab_views.listing(acme.engine, "acme").items] == ["yearly"]
     return run

@@ -11,7 +11,7 @@ from fanfold.engine.managers import requests, rows
 from fanfold.engine.outbox import poison_messages
 from fanfold.engine.queries import dead_letter_views, manager_views, tree
 from fanfold.engine.queries.pagination import Paging
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.engine.triggers import rows as trigger_rows
 from fanfold.models.managers import HandleRequest
 from fanfold.models.requests import TriggerRequest
@@ -73,7 +73,7 @@ class Day:
                 payload=asdict(shop.Payment(order_id, reference, 600 // parts)),
                 idempotency_key=f"{order_id} {reference}",
             )
-            self._call(tenant, moment, intake.submit, payment)
+            self._call(tenant, moment, inbox.submit, payment)
         for request in (requests.poll, requests.delete_snapshot):
             if rng.random() < 0.3:
                 self.polls[tenant] += request is requests.poll

@@ -9,7 +9,7 @@ from fanfold.engine.managers import deliveries, requests, rows
 from fanfold.engine.queries import manager_views
 from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.store.errors import Unreadable
-from fanfold.engine.triggers import endings
+from fanfold.engine.triggers import inbox
 from fanfold.managers import Decider, Saga
 from fanfold.models.managers import HandleRequest
 from tests.managers.desk import Add, Chore, Desk, Office, evolve, ingest
@@ -85,7 +85,7 @@ def test_50_results_race_in_real_threads(fanfold, storage):
 
 
 def no_receipt(patch):
-    patch.setattr(endings, "settle", lambda *_: None)
+    patch.setattr(inbox, "settle", lambda *_: None)
 
 
 def no_second_look_at_the_lease(patch):

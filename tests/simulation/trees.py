@@ -16,7 +16,7 @@ from fanfold.engine.queries import dead_letter_views, tree
 from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands, reports
 from fanfold.engine.store.values import blob_name
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.models.requests import TriggerRequest, WorkerReport
 from fanfold.sdk.outcomes import Interrupted
 from tests.virtual_aws.kernel import Violation
@@ -252,7 +252,7 @@ class World:
         for _ in range(self.rng.choice([1, 1, 3])):
             self.cloud.call(
                 tenant,
-                lambda: intake.submit(self.engine, tenant, request),
+                lambda: inbox.submit(self.engine, tenant, request),
                 after=after,
                 then=accepted,
             )

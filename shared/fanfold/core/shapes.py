@@ -1,7 +1,7 @@
 """A worker's annotation as data, so that an input can be checked where the user's code is not."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -69,13 +69,12 @@ class Outline:
 
     def members(self, shape: Shape) -> Iterator[Shape]:
         """What `shape` may be, with references followed and unions opened."""
-        if shape.kind == "ref":
-            yield from self.members(self.definitions[shape.ref])
-        elif shape.kind == "union":
-            for member in shape.parts:
-                yield from self.members(member)
-        else:
+        if shape.kind not in ("ref", "union"):
             yield shape
+            return
+        for part in shape.parts or [self.definitions[shape.ref]]:
+            for member in self.members(part):
+                yield replace(member, preprocessed=True) if shape.preprocessed else member
 
     def at(self, path: Iterable[Step]) -> list[Shape]:
         """What the part at `path` may be, whichever member of each union leads there."""

@@ -25,7 +25,7 @@ from fanfold.engine.queries.pagination import Paging
 from fanfold.engine.runs import commands, reports
 from fanfold.engine.settings import Settings
 from fanfold.engine.store.ports import MAX_DELAY
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.models.managers import HandleRequest, InstanceSummary, InstanceView, StoredEvent
 from fanfold.models.requests import TriggerRequest, WorkerReport
 from fanfold.models.views import DeadLetterView, ErrorView, Listing, ProcessView, TriggerView
@@ -151,7 +151,7 @@ class Harness:
         """Submits a trigger, and skips time until it is `DONE` or `DEAD`."""
         request = TriggerRequest(event_id=event, payload=_plain(payload), **fields)
         check_payload(self.engine.manifest, event, request.payload)
-        return self._delivered(intake.submit(self.engine, self.tenant, request))
+        return self._delivered(inbox.submit(self.engine, self.tenant, request))
 
     def start_crontabs(self) -> None:
         """Has the app's declared crontabs fire as the clock advances. Until then, none does."""

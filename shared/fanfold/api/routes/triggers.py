@@ -15,7 +15,7 @@ from fanfold.core.trigger import Status
 from fanfold.engine.inputs.submissions import check_payload
 from fanfold.engine.queries import trigger_views
 from fanfold.engine.queries.pagination import Paging, page_by_name
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.models.requests import CompletedElsewhere, StartRequest, TriggerRequest
 from fanfold.models.summaries import EventView, Right
 from fanfold.models.views import Listing, TriggerView
@@ -64,7 +64,7 @@ def submit_trigger(call: Call, body: TriggerBody) -> Accepted:
     payload = given(call, "payload", body.payload, body.payload_upload)
     check_payload(call.engine.manifest, body.event_id, payload, call.strict)
     request = body.model_copy(update={"headers": headers, "payload": payload})
-    return accepted(call, intake.submit(call.engine, call.tenant, request))
+    return accepted(call, inbox.submit(call.engine, call.tenant, request))
 
 
 @resource.route("GET /trigger", Right.READ)

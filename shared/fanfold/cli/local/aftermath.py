@@ -19,7 +19,7 @@ from fanfold.engine.store.dead_letters import LETTER, Letter
 from fanfold.engine.store.kinds import PROCESS, runs_by
 from fanfold.engine.store.ports import Index
 from fanfold.engine.store.shell import Kind
-from fanfold.engine.triggers import intake, rows
+from fanfold.engine.triggers import inbox, rows
 
 S = TypeVar("S", Process, Letter)
 
@@ -113,7 +113,7 @@ class Aftermath:
         failed = process.state is State.PROCESSED_WITH_ERRORS
         if trigger.event_id == COMPLETED:
             cause = completions.cause_of(process, process.epoch)
-            replaced = trigger.id != intake.notice_id(tenant, COMPLETED, cause)
+            replaced = trigger.id != inbox.notice_id(tenant, COMPLETED, cause)
             outdated = process.epoch > 0 and replaced
         else:
             outdated = not failed  # the work was done all the same

@@ -12,7 +12,7 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.store import exact_json
 from fanfold.engine.store.errors import Unreadable
 from fanfold.engine.store.messages import Message
-from fanfold.engine.triggers import intake, rows
+from fanfold.engine.triggers import inbox, rows
 from fanfold.models.requests import TriggerRequest
 from fanfold.models.views import moment
 
@@ -107,4 +107,4 @@ def _submit(
         trigger_time=moment(time),
         idempotency_key=key,
     )
-    return intake.submit(engine, crontab.tenant, request, source_id=crontab.id)
+    return inbox.submit(engine, crontab.tenant, request, source_id=crontab.id)

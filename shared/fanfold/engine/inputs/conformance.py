@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -94,8 +94,8 @@ class Findings:
         return {each.path for each in self.unknown}
 
     def extend(self, other: "Findings") -> None:
-        for each in fields(self):
-            getattr(self, each.name).extend(getattr(other, each.name))
+        for name in ("wrong", "inexact", "ambiguous", "unknown", "edits"):
+            getattr(self, name).extend(getattr(other, name))
 
 
 def review(outline: Outline, boxed: list[Any], scalars: int = 0) -> Findings:
@@ -202,28 +202,17 @@ class _Review:
             found.ambiguous.append(located(place.path, _ambiguity(*twins)))
         if isinstance(value, Numeral) and any(map(_is_decimal, able)):
             able = _for_numeral(place, value, able, found)
-        self._best(place, able or members[:1], shape, found)
+        self._best(place, able or members[:1], found)
 
-    def _best(self, place: _Place, members: list[Shape], union: Shape, found: Findings) -> None:
+    def _best(self, place: _Place, members: list[Shape], found: Findings) -> None:
         """Takes the findings of the member that fits best, as validation would take it."""
-        sure = place._replace(certain=place.certain and not self._hides_validator(union))
-        if len(members) == 1:
-            return self.visit(sure, members[0], found)
         tries = []
         for member in members:
             tries.append(tried := Findings())
-            self.visit(sure, member, tried)
+            self.visit(place, member, tried)
             if not any(tried.faults):
                 break
-        return found.extend(min(tries, key=lambda each: each.faults))
-
-    def _hides_validator(self, shape: Shape) -> bool:
-        """Whether one stands on the way to a member, where `Outline.members` passes over it."""
-        if shape.kind == "ref":
-            return shape.preprocessed or self._hides_validator(self._outline.definitions[shape.ref])
-        return shape.kind == "union" and (
-            shape.preprocessed or any(map(self._hides_validator, shape.parts))
-        )
+        found.extend(min(tries, key=lambda each: each.faults))
 
 
 def _for_numeral(place: _Place, value: Numeral, able: list[Shape], found: Findings) -> list[Shape]:

@@ -15,7 +15,7 @@ from fanfold.engine.managers.rows import INSTANCE, find
 from fanfold.engine.runs import lifecycle
 from fanfold.engine.store.shell import Stored
 from fanfold.engine.store.values import splice, to_text
-from fanfold.engine.triggers import intake, rows
+from fanfold.engine.triggers import inbox, rows
 
 
 class Label(NamedTuple):
@@ -50,7 +50,7 @@ def run_of(instance: Instance, wanted: Wanted) -> str:
 
 def trigger_of(instance: Instance, wanted: Wanted) -> str:
     """The id of the trigger that takes an action to its handler, or a delay's result back."""
-    return intake.notice_id(
+    return inbox.notice_id(
         instance.tenant, _task_of(instance, wanted).event_id, _issue_of(instance, wanted)
     )
 
@@ -79,7 +79,7 @@ def idle(engine: Engine, instance: Instance) -> frozenset[str]:
         and wanted.wish.kind == "handler"
         # In this order, as a handler's result is saved before its own trigger ends.
         and status(doing := trigger_of(instance, wanted)) in (Status.DONE, Status.DEAD)
-        and status(intake.notice_id(tenant, handle, doing)) is Status.DONE
+        and status(inbox.notice_id(tenant, handle, doing)) is Status.DONE
     )
 
 
@@ -131,7 +131,7 @@ def post(
     **more: Any,
 ) -> None:
     """Has `task` done with one datum from `source`, however often that gives it one."""
-    intake.notify(
+    inbox.notify(
         engine,
         tenant,
         task.event_id,

@@ -23,7 +23,7 @@ from fanfold.engine.supervisor.protocol import (
     Standing,
 )
 from fanfold.engine.supervisor.trigger_lease import Delivery
-from fanfold.engine.triggers import endings
+from fanfold.engine.triggers import inbox
 from fanfold.engine.triggers import rows as trigger_rows
 from fanfold.engine.triggers.rows import TRIGGER
 
@@ -173,7 +173,7 @@ class _Deciding(Delivery):
         engine, instance = self.engine, row.state
         rows.file_latest(engine, row)
         if instance.latest:
-            endings.settle(engine, instance.tenant, instance.latest.delivery)
+            inbox.settle(engine, instance.tenant, instance.latest.delivery)
         for batch in sorted({w.batch for w in instance.wanted if w.wish.once and not w.at}):
             row = actions.send(engine, row, batch)
         return row

@@ -9,7 +9,7 @@ from fanfold.core.refusals import Conflict, Invalid, NotFound
 from fanfold.engine.engine import Engine
 from fanfold.engine.inputs import submissions
 from fanfold.engine.managers.rows import INSTANCE, find
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 from fanfold.models.managers import HandleRequest
 from fanfold.models.requests import TriggerRequest
 
@@ -73,4 +73,4 @@ def delete_snapshot(engine: Engine, tenant: str, manager: str, instance_id: str)
 def _submit(engine: Engine, tenant: str, task: ManagerTask, payload: object, **more: Any) -> str:
     # Not validated, since it is the slash that keeps callers from naming this event themselves.
     request = TriggerRequest.model_construct(event_id=task.event_id, payload=payload, **more)
-    return intake.submit(engine, tenant, request)
+    return inbox.submit(engine, tenant, request)

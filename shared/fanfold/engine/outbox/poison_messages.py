@@ -17,7 +17,7 @@ from fanfold.engine.store.errors import Unreadable
 from fanfold.engine.store.kinds import PAGE
 from fanfold.engine.store.messages import Message, send
 from fanfold.engine.store.ports import Envelope
-from fanfold.engine.triggers import intake, rows
+from fanfold.engine.triggers import inbox, rows
 
 
 def bury(engine: Engine, body: str, reason: str, stack_trace: str = "") -> None:
@@ -85,7 +85,7 @@ def _send_again(engine: Engine, message: Message) -> None:
     if message.key.sort == rows.TRIGGER.name:
         dead = engine.shell.load(rows.TRIGGER, message.key)
         if dead and dead.state.status is Status.DEAD:
-            queue = intake.first_queue(engine, dead.state.event_id, dead.state.listed)
+            queue = inbox.first_queue(engine, dead.state.event_id, dead.state.listed)
             engine.shell.apply(rows.TRIGGER, dead, Revive(queue))
     if found := look_up(engine, message):
         send(

@@ -36,7 +36,7 @@ from fanfold.engine.store.ports import Row
 from fanfold.engine.store.shell import Kind, Stored
 from fanfold.engine.supervisor import built_ins, ranges, solo
 from fanfold.engine.supervisor.protocol import Runner
-from fanfold.engine.triggers import endings
+from fanfold.engine.triggers import inbox
 from fanfold.engine.triggers.rows import TRIGGER
 
 S = TypeVar("S")
@@ -128,7 +128,7 @@ def _fail_range(pending: Pending[Tally, RunRange], failure: Failure) -> None:
 
 
 def _fail_trigger(pending: Pending[Trigger, Attempt], failure: Failure) -> None:
-    endings.fail(pending.engine, pending.stored, failure)
+    inbox.fail(pending.engine, pending.stored, failure)
 
 
 _route(PROCESS, Attempt, _attempt, _fail_process)
@@ -146,7 +146,7 @@ _route(TALLY, StartChild, _start_child, _fail_child)
 _route(TALLY, StopChildren, lambda p: pages.stop_children(p.engine, p.stored), _abandon_page)
 _route(TALLY, ReportPage, lambda p: pages.report(p.engine, p.stored), _abandon_page)
 _route(TRIGGER, Attempt, _deliver_trigger, _fail_trigger)
-_route(TRIGGER, BuryTrigger, lambda p: endings.bury(p.engine, p.stored, p.action.turn))
+_route(TRIGGER, BuryTrigger, lambda p: inbox.bury(p.engine, p.stored, p.action.turn))
 _route(INSTANCE, Send, lambda p: actions.send(p.engine, p.stored, p.action.id))
 _route(limits.LIMIT, Admit, lambda p: limits.admit(p.engine, p.stored))
 _route(CRONTAB, Attempt, lambda p: schedules.sync(p.engine, p.stored, p.action.turn))

@@ -6,7 +6,7 @@ from fanfold.core.definitions import Model
 from fanfold.core.process.state import Process
 from fanfold.engine.engine import Engine
 from fanfold.engine.store.values import size_of, splice
-from fanfold.engine.triggers import intake
+from fanfold.engine.triggers import inbox
 
 _BUS_VALUE_BYTES = 48 * 1024  # two of these, a config and the errors fit one event
 
@@ -30,7 +30,7 @@ def notify(
 ) -> None:
     subscription, scope = engine.manifest.subscriptions.get(name), process.scope
     if subscription and subscription.covers(process.type):
-        intake.notify(
+        inbox.notify(
             engine,
             scope.tenant,
             name,

@@ -14,7 +14,7 @@ from fanfold.engine.runs import commands, completions, events
 from fanfold.engine.store.shell import Stored
 from fanfold.engine.supervisor import trigger_lease
 from fanfold.engine.supervisor.lease import Refused, failure_of
-from fanfold.engine.triggers import intake, rows
+from fanfold.engine.triggers import inbox, rows
 from fanfold.models.requests import CompletedElsewhere, StartRequest
 from fanfold.models.views import Completion, ErrorView
 
@@ -43,7 +43,7 @@ def _dispatch(engine: Engine, trigger: Trigger) -> None:
         raise Refused(Failure.of(Code.MISSING_WORKER, message))
     text = (_create if trigger.event_id == CREATE else _complete)(engine, trigger)
     if trigger.event_id in engine.manifest.subscriptions:
-        intake.notify(
+        inbox.notify(
             engine,
             trigger.tenant,
             trigger.event_id,

@@ -31,7 +31,7 @@ from fanfold.engine.supervisor.protocol import (
     Signal,
     Wait,
 )
-from fanfold.engine.supervisor.worker import Worker, call_for, predecessor_of, stored_output
+from fanfold.engine.supervisor.worker import Worker, about_relatives, call_for, stored_output
 
 
 def run(engine: Engine, stored: Stored[Tally], number: int, runner: Runner | None) -> None:
@@ -172,10 +172,8 @@ class RangeWatcher:
     def ask(self, question: Question) -> Any:
         if self._promoted:
             return self._promoted.ask(question)
-        if question.about == "predecessor":
-            return predecessor_of(self._engine, self._first.scope)
-        if question.about == "parent":
-            return self._engine.type_of(self._first.scope.tenant, self._first.parent_id)
+        if question.about in ("parent", "predecessor"):
+            return about_relatives(self._engine, self._first, question)
         return self._engine.values.text(question.argument) if question.about == "text" else False
 
     def tick(self) -> float | None:

@@ -16,8 +16,7 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.runs.split import PageWriter
 from fanfold.engine.store.shell import Stored
 from fanfold.engine.store.values import size_of
-from fanfold.engine.supervisor.comparison import same_child
-from fanfold.engine.supervisor.earlier_children import EarlierChildren
+from fanfold.engine.supervisor.earlier_children import EarlierChildren, same_child
 from fanfold.engine.supervisor.lease import Refused
 from fanfold.engine.supervisor.protocol import Call, Checkpointed, Question, Runner, Signal, Yielded
 from fanfold.engine.supervisor.worker import Worker
@@ -93,7 +92,7 @@ class Splitter(Worker):
         return max(0.0, min(wait, self._save_at - now))
 
     def succeeded(self, output: str) -> Report:
-        if self._next_counted() is not None:
+        if self._earlier.next() is not None:
             raise _changed("fewer children than an earlier attempt did")
         self._writer.flush()
         return self.report(Event.SPLIT_DONE, pages=self._writer.take())
@@ -131,7 +130,7 @@ class Splitter(Worker):
                 self._start_over()
                 return
         self._yielded += 1
-        if (before := self._next_counted()) is not None:
+        if (before := self._earlier.next()) is not None:
             if not same_child(self.engine.values, entry, before, sets):
                 now, then = (f"{each.type} {each.input[:200]}" for each in (entry, before))
                 raise _changed(f"{now} where an earlier attempt yielded {then}")
@@ -143,10 +142,6 @@ class Splitter(Worker):
         if len(self._writer.sizes) >= batching.PAGES_PER_WRITE:
             self._save_pages()
 
-    def _next_counted(self) -> Entry | None:
-        """The child that an earlier attempt gave at this point, if it got this far."""
-        return self._earlier.next()
-
     def _start_over(self) -> None:
         """Stops the worker, to run it with no cursor. That is right whatever it does with one."""
         self._stopping = self._repeats = True
@@ -157,7 +152,7 @@ class Splitter(Worker):
     def _checkpoint(self, cursor: str) -> None:
         if self._began_alike and self._is_back_at(cursor):
             raise _changed("the children before `context.cursor` again")
-        replaying = self._next_counted() is not None
+        replaying = self._earlier.next() is not None
         page, place = self._earlier.position if replaying else self._writer.position
         if (page, place) < (self._saved.page, self._saved.place):
             return
@@ -175,10 +170,9 @@ class Splitter(Worker):
     def _is_back_at(self, cursor: str) -> bool:
         """Where children are alike, only this shows that a splitter ignored its cursor."""
         saved = self._saved
-        same = size_of(saved.cursor) == len(cursor) and cursor == self.engine.values.text(
-            saved.cursor
-        )
-        return same and self._yielded == self._earlier.count_before(saved.page, saved.place)
+        if size_of(saved.cursor) != len(cursor) or cursor != self.engine.values.text(saved.cursor):
+            return False
+        return self._yielded == self._earlier.count_before(saved.page, saved.place)
 
     def _save_pages(self) -> None:
         """Has the parent count the pages written, with the last checkpoint that they cover."""

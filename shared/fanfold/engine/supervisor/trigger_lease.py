@@ -8,7 +8,7 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.store.shell import Stored
 from fanfold.engine.supervisor.lease import Lease, new_claim
 from fanfold.engine.supervisor.protocol import Call, Item
-from fanfold.engine.triggers.intake import use_key
+from fanfold.engine.triggers.inbox import use_key
 from fanfold.engine.triggers.rows import TRIGGER, headers_of
 
 

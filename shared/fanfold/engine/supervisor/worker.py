@@ -43,8 +43,11 @@ def call_for(
     )
 
 
-def predecessor_of(engine: Engine, scope: Scope) -> str:
-    """The completion that started the run, as JSON."""
+def about_relatives(engine: Engine, process: Process, question: Question) -> str | None:
+    """The type of its `parent`, or the JSON of the `predecessor` that started its run."""
+    scope = process.scope
+    if question.about == "parent":
+        return engine.type_of(scope.tenant, process.parent_id)
     run = engine.shell.load(PROCESS, keys.process(scope.tenant, scope.run_id))
     return engine.values.text(run.state.predecessor) if run else "null"
 
@@ -75,10 +78,8 @@ class Worker(Lease[Process, Report]):
 
     def ask(self, question: Question) -> Any:
         process = self.stored.state
-        if question.about == "predecessor":
-            return predecessor_of(self.engine, process.scope)
-        if question.about == "parent":
-            return self.engine.type_of(process.scope.tenant, process.parent_id)
+        if question.about in ("parent", "predecessor"):
+            return about_relatives(self.engine, process, question)
         if question.about == "successes":
             return process.family.size - process.family.failed
         if question.about not in ("outputs", "children"):

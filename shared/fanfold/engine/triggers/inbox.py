@@ -1,19 +1,22 @@
-"""Accepts triggers, from callers and from the engine itself."""
+"""Accepts triggers, from callers and from the engine, and ends those that no attempt will."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fanfold.core import trigger as rules
+from fanfold.core.attempts import GaveUp
+from fanfold.core.failures import Failure
 from fanfold.core.ids import check_tenant, digest
 from fanfold.core.manifest import COMPLETED, CREATE
 from fanfold.core.queues import Transition, pool_queue
 from fanfold.core.refusals import TooLarge
-from fanfold.core.trigger import Trigger
+from fanfold.core.trigger import Buried, Delivered, Status, Trigger
 from fanfold.engine.engine import Engine
 from fanfold.engine.store import keys
+from fanfold.engine.store.messages import Message
 from fanfold.engine.store.ports import Key
-from fanfold.engine.store.shell import Kind, Labels
+from fanfold.engine.store.shell import Kind, Labels, Stored
 from fanfold.engine.store.values import INLINE_BYTES
 from fanfold.engine.triggers.rows import TRIGGER, id_of, key_of
 from fanfold.models.requests import TriggerRequest
@@ -102,3 +105,30 @@ def use_key(engine: Engine, trigger: Trigger) -> None:
     key = _used_key(trigger.tenant, trigger.id)
     if trigger.idempotency_key and engine.ports.rows.get(key) is None:
         engine.shell.create(_USED_KEY, key, UsedKey(trigger.id))
+
+
+def settle(engine: Engine, tenant: str, trigger_id: str) -> None:
+    """Ends a trigger whose work is known to be saved, whoever holds it and even if it is dead."""
+
+    def delivered(trigger: Trigger | None) -> Trigger | None:
+        if trigger is None or trigger.status is Status.DONE:
+            return None
+        return rules.evolve(replace(trigger, error=None), Delivered("", engine.clock.now()))
+
+    engine.shell.update(TRIGGER, key_of(tenant, trigger_id), delivered)
+
+
+def fail(engine: Engine, stored: Stored[Trigger], failure: Failure) -> None:
+    engine.shell.apply(TRIGGER, stored, GaveUp(failure, engine.clock.now()))
+
+
+def bury(engine: Engine, stored: Stored[Trigger], turn: int) -> None:
+    """Lists a dead trigger among the dead letters, from where it can be replayed."""
+    trigger = stored.state
+    assert trigger.error is not None
+    body = Message(trigger.tenant, stored.key, f"attempt:{turn}").encode()
+    action = f"deliver {trigger.event_id}"
+    engine.dead_letters.record(
+        trigger.tenant, body, trigger.error, action=action, subject=trigger.id
+    )
+    engine.shell.apply(TRIGGER, stored, Buried(turn))
