@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from fanfold.core.attempts import Attempt
+from fanfold.core.attempts import Attempt, GaveUp
 from fanfold.core.failures import Failure
 from fanfold.core.instance import Send
 from fanfold.core.limit import Admit
@@ -34,7 +34,7 @@ from fanfold.engine.store.kinds import PROCESS, TALLY
 from fanfold.engine.store.messages import Message
 from fanfold.engine.store.ports import Row
 from fanfold.engine.store.shell import Kind, Stored
-from fanfold.engine.supervisor import built_ins, ranges, solo
+from fanfold.engine.supervisor import built_ins, range_watcher, solo
 from fanfold.engine.supervisor.protocol import Runner
 from fanfold.engine.triggers import inbox
 from fanfold.engine.triggers.rows import TRIGGER
@@ -124,11 +124,11 @@ def _abandon_page(pending: Pending[Tally, Action], failure: Failure) -> None:
 
 
 def _fail_range(pending: Pending[Tally, RunRange], failure: Failure) -> None:
-    ranges.fail(pending.engine, pending.stored, pending.action.number, failure)
+    range_watcher.fail(pending.engine, pending.stored, pending.action.number, failure)
 
 
 def _fail_trigger(pending: Pending[Trigger, Attempt], failure: Failure) -> None:
-    inbox.fail(pending.engine, pending.stored, failure)
+    pending.engine.shell.apply(TRIGGER, pending.stored, GaveUp(failure, pending.engine.clock.now()))
 
 
 _route(PROCESS, Attempt, _attempt, _fail_process)
@@ -140,7 +140,10 @@ _route(PROCESS, Expire, lambda p: lifecycle.expire(p.engine, p.stored), _fail_pr
 _route(PROCESS, DeclinePermit, lambda p: limits.decline(p.engine, p.stored))
 _route(PROCESS, Announce, lambda p: completions.announce(p.engine, p.stored, p.action.epoch))
 _route(
-    TALLY, RunRange, lambda p: ranges.run(p.engine, p.stored, p.action.number, p.pool), _fail_range
+    TALLY,
+    RunRange,
+    lambda p: range_watcher.run(p.engine, p.stored, p.action.number, p.pool),
+    _fail_range,
 )
 _route(TALLY, StartChild, _start_child, _fail_child)
 _route(TALLY, StopChildren, lambda p: pages.stop_children(p.engine, p.stored), _abandon_page)

@@ -8,10 +8,10 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.runs import lifecycle, limits, pages
 from fanfold.engine.store.ports import Key
 from fanfold.engine.store.shell import Stored
+from fanfold.engine.supervisor.attempt_watcher import AttemptWatcher
 from fanfold.engine.supervisor.lease import new_claim
 from fanfold.engine.supervisor.protocol import Runner
 from fanfold.engine.supervisor.splitter import Splitter
-from fanfold.engine.supervisor.worker import Worker
 
 
 def start(engine: Engine, tally: Stored[Tally], place: int, runner: Runner) -> None:
@@ -45,10 +45,10 @@ def attempt(engine: Engine, stored: Stored[Process], turn: int, runner: Runner) 
 
 def _claim(
     engine: Engine, at: Key | Stored[Process], turn: int | None, *first: Begin
-) -> Worker | None:
+) -> AttemptWatcher | None:
     claim = new_claim(engine, turn)
     take = TakeSplit(claim.token, writer=claim.token)
     stored = lifecycle.apply(engine, at, *first, claim, take, absent=True)
     if stored is None or not stored.state.work.held_by(claim.token):
         return None
-    return (Splitter if stored.state.role == "splitter" else Worker)(engine, stored, claim)
+    return (Splitter if stored.state.role == "splitter" else AttemptWatcher)(engine, stored, claim)

@@ -16,15 +16,15 @@ from fanfold.engine.engine import Engine
 from fanfold.engine.runs.split import PageWriter
 from fanfold.engine.store.shell import Stored
 from fanfold.engine.store.values import size_of
+from fanfold.engine.supervisor.attempt_watcher import AttemptWatcher
 from fanfold.engine.supervisor.earlier_children import EarlierChildren, same_child
 from fanfold.engine.supervisor.lease import Refused
 from fanfold.engine.supervisor.protocol import Call, Checkpointed, Question, Runner, Signal, Yielded
-from fanfold.engine.supervisor.worker import Worker
 
 _SPLITTING = (Yielded, Checkpointed)
 
 
-class Splitter(Worker):
+class Splitter(AttemptWatcher):
     """An attempt begins at the first child, unless it asks for its cursor before it yields one."""
 
     def __init__(self, engine: Engine, stored: Stored[Process], claim: Claim) -> None:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fanfold.core import trigger as rules
-from fanfold.core.attempts import GaveUp
-from fanfold.core.failures import Failure
 from fanfold.core.ids import check_tenant, digest
 from fanfold.core.manifest import COMPLETED, CREATE
 from fanfold.core.queues import Transition, pool_queue
@@ -116,10 +114,6 @@ def settle(engine: Engine, tenant: str, trigger_id: str) -> None:
         return rules.evolve(replace(trigger, error=None), Delivered("", engine.clock.now()))
 
     engine.shell.update(TRIGGER, key_of(tenant, trigger_id), delivered)
-
-
-def fail(engine: Engine, stored: Stored[Trigger], failure: Failure) -> None:
-    engine.shell.apply(TRIGGER, stored, GaveUp(failure, engine.clock.now()))
 
 
 def bury(engine: Engine, stored: Stored[Trigger], turn: int) -> None:

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -37,11 +37,11 @@ class Receiver:
         adapter.rebuild(raise_errors=False)  # a model may defer its build
         self._validator = adapter.validator
         self.outline = outline_of(adapter.core_schema)
-
-    @cached_property
-    def keeps_plain_values(self) -> bool:
-        """Only a union has a choice of what to make of plain JSON."""
-        return not any(map(_offers_choice, self.outline.shapes()))
+        shapes = list(self.outline.shapes())
+        # Only a union has a choice of what to make of plain JSON.
+        self.keeps_plain_values = not any(map(_offers_choice, shapes))
+        self._has_validators = any(each.preprocessed or each.postprocessed for each in shapes)
+        self._can_be_misread = can_be_misread(self.outline)
 
     def decode(self, text: str) -> Any:
         if not self.is_typed:
@@ -126,14 +126,6 @@ class Receiver:
 
     def _validated(self, text: str) -> Any:
         return validated(self._validator, text)
-
-    @cached_property
-    def _can_be_misread(self) -> bool:
-        return can_be_misread(self.outline)
-
-    @cached_property
-    def _has_validators(self) -> bool:
-        return any(shape.preprocessed or shape.postprocessed for shape in self.outline.shapes())
 
     def _unfit(self, why: str) -> Unconvertible:
         return BadInput(f"{self._what} does not fit its annotation: {why}.")

@@ -56,7 +56,7 @@ def stored_output(engine: Engine, scope: Scope, text: str) -> str:
     return engine.values.store(scope.tenant, scope.run_id, engine.values.checked(text))
 
 
-class Worker(Lease[Process, Report]):
+class AttemptWatcher(Lease[Process, Report]):
     def __init__(self, engine: Engine, stored: Stored[Process], claim: Claim) -> None:
         super().__init__(engine, PROCESS, stored, claim, stored.state.terms.policy.timeout)
         self._percent: float | None = None

@@ -18,6 +18,12 @@ from fanfold.engine.runs import pages
 from fanfold.engine.store import keys
 from fanfold.engine.store.kinds import PROCESS, RESULTS, TALLY
 from fanfold.engine.store.shell import Stored
+from fanfold.engine.supervisor.attempt_watcher import (
+    AttemptWatcher,
+    about_relatives,
+    call_for,
+    stored_output,
+)
 from fanfold.engine.supervisor.lease import failure_of, new_claim
 from fanfold.engine.supervisor.protocol import (
     Done,
@@ -31,7 +37,6 @@ from fanfold.engine.supervisor.protocol import (
     Signal,
     Wait,
 )
-from fanfold.engine.supervisor.worker import Worker, about_relatives, call_for, stored_output
 
 
 def run(engine: Engine, stored: Stored[Tally], number: int, runner: Runner | None) -> None:
@@ -103,7 +108,7 @@ class RangeWatcher:
         self._durations: list[float] = []
         self._paused = False
         self._progress: Progress | None = None
-        self._promoted: Worker | None = None
+        self._promoted: AttemptWatcher | None = None
         self._cutting = self._stopped = False
         self._started = self._start_by = self._latest = 0.0  # the last, of the running leaf
         self._first = pages.begin(engine, stored, min(places))[1].seed
@@ -203,7 +208,7 @@ class RangeWatcher:
         self._durations.append(at - self._latest)
         self._latest, self._progress, self._paused = at, None, False
 
-    def _promote(self) -> Worker:
+    def _promote(self) -> AttemptWatcher:
         """Gives the running leaf a row that is already claimed, and ends the range."""
         engine, place = self._engine, next(iter(self._unended.values()))
         key, begin = pages.begin(engine, self._stored, place)
@@ -211,7 +216,7 @@ class RangeWatcher:
         process = PROCESS.fold(None, begin, claim)
         assert process is not None
         # The row comes first: the tally sends no start for a leaf that was promoted.
-        worker = Worker(engine, engine.shell.create(PROCESS, key, process), claim)
+        worker = AttemptWatcher(engine, engine.shell.create(PROCESS, key, process), claim)
         self._durations.append(engine.clock.now() - self._latest)
         self._hand_back(promoted=Places.of([place]))
         if self._progress:
