@@ -4,12 +4,18 @@ export PATH := $(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$(PATH)
 # Tests and benchmarks start hundreds of interpreters, which would each compile all that they import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test dashboard postgres lint bench docs lock
+.PHONY: example check test dashboard postgres lint bench docs lock
 
 # Counts the words of Python's standard library.
 example: .venv/plain
 	@$(BIN)/fanfold run examples/wordcount.py folder \
 		--args "$$($(BIN)/python -c 'import json, sysconfig; print(json.dumps(sysconfig.get_path("stdlib")))')"
+
+# What needs no emulator, browser or server, and so takes about two minutes.
+QUICK := $(addprefix tests/,api behaviour contract core format managers sdk sources \
+	simulation costs/test_scheduler.py docs/test_pages.py)
+check: lint
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -k "not moto and not aws" $(QUICK)
 
 test: .venv/dev
 	$(MAKE) --jobs 2 lint dashboard

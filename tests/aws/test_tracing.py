@@ -9,7 +9,7 @@ import sys
 # The SDK patches botocore for good, so it gets a process of its own.
 SCRIPT = """
 from fanfold.adapters.aws.telemetry import Telemetry
-from fanfold.adapters.aws.tracing import Tracing
+from fanfold.adapters.aws.xray import Tracing
 from fanfold import App
 from fanfold.testing import Harness
 

@@ -29,6 +29,7 @@ from typing_extensions import TypedDict
 
 from fanfold import App, testing
 from fanfold.core.refusals import Invalid
+from fanfold.engine.runs import commands
 
 NUMBERS = count()
 NAMES = ["amount", "dry_run", "note"]
@@ -270,7 +271,7 @@ def test_a_submission_refuses_nothing_that_the_worker_would_take(case, other):
         written = local.run(root, other).input, *written_by_a_worker(value)
         for plain in written:
             try:
-                local.start(leaf, plain)
+                commands.start(local.engine, "default", "leaf", plain, check="lenient")
             except Invalid:
                 assert local.run(root, plain).errors, json.dumps(plain)
 

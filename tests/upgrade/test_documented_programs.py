@@ -158,17 +158,9 @@ def test_break_the_new_projects_successor_needs_predecessor_when(release, fanfol
     assert failing_tests(fanfold.folder / "feeds") == []
 
 
-def test_break_a_generated_projects_test_of_a_bad_input_must_catch_an_error(release, fanfold):
-    assert_listed("or raise in the harness", "Catch that, where you looked for `bad_input`")
+def test_a_generated_project_passes_its_own_tests(release, fanfold):
     fanfold.ok("new", "demo", **release.variables)
-    project = fanfold.folder / "demo"
-    assert failing_tests(project) == ["test_an_input_of_the_wrong_type_fails_the_run"]
-
-    tests = project / "tests/test_workers.py"
-    before, call, _ = tests.read_text().partition('run(app, definitions.DOCUMENT, {"text": 5})')
-    caught = f"with pytest.raises(ValueError, match='text'):\n        {call}\n"
-    tests.write_text("import pytest\n" + before.removesuffix("document = ") + caught)
-    assert failing_tests(project) == []
+    assert failing_tests(fanfold.folder / "demo") == []
 
 
 def failing_tests(project):

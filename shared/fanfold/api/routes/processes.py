@@ -48,7 +48,7 @@ def start_process(
         description=body.description,
         trigger_id=trigger_id,
         headers=headers,
-        strict=call.strict,
+        check="strict" if call.strict else "lenient",
     )
     call.locate(f"/process/{run.id}")
     return view(call.engine, run)

@@ -47,7 +47,7 @@ class Order:
 
     def start(self, engine: Engine, db: Path | None = None) -> Job:
         tenant = self.tenant or DEFAULT_TENANT
-        run = commands.start(engine, tenant, self.process_type, self.args, strict=True)
+        run = commands.start(engine, tenant, self.process_type, self.args, check="strict")
         job = Job(tenant, run.id)
         history.record(engine, job, db)
         say(f"Started {line(run.type)} ({run.id}).")

@@ -123,6 +123,10 @@ def _abandon_page(pending: Pending[Tally, Action], failure: Failure) -> None:
     pages.abandon(pending.engine, tally.tenant, tally.parent_id, tally.page, failure)
 
 
+def _run_range(pending: Pending[Tally, RunRange]) -> None:
+    range_watcher.run(pending.engine, pending.stored, pending.action.number, pending.pool)
+
+
 def _fail_range(pending: Pending[Tally, RunRange], failure: Failure) -> None:
     range_watcher.fail(pending.engine, pending.stored, pending.action.number, failure)
 
@@ -139,12 +143,7 @@ _route(PROCESS, RequestWork, lambda p: external_work.request(p.engine, p.stored)
 _route(PROCESS, Expire, lambda p: lifecycle.expire(p.engine, p.stored), _fail_process)
 _route(PROCESS, DeclinePermit, lambda p: limits.decline(p.engine, p.stored))
 _route(PROCESS, Announce, lambda p: completions.announce(p.engine, p.stored, p.action.epoch))
-_route(
-    TALLY,
-    RunRange,
-    lambda p: range_watcher.run(p.engine, p.stored, p.action.number, p.pool),
-    _fail_range,
-)
+_route(TALLY, RunRange, _run_range, _fail_range)
 _route(TALLY, StartChild, _start_child, _fail_child)
 _route(TALLY, StopChildren, lambda p: pages.stop_children(p.engine, p.stored), _abandon_page)
 _route(TALLY, ReportPage, lambda p: pages.report(p.engine, p.stored), _abandon_page)

@@ -52,19 +52,16 @@ def sweep(engine: Engine, seconds: float) -> int:
     return len(seen)
 
 
-def recover(engine: Engine) -> list[str]:
+def recover(engine: Engine) -> None:
     """Takes back every lease, at no cost in attempts, and sends all that is pending.
 
-    Only for one who knows that no worker is alive. Returns the open runs as `tenant#id`.
+    Only for one who knows that no worker is alive.
     """
-    runs = []
     limits.release_all(engine)
     for key in open_rows(engine):
         row = engine.ports.rows.get(key)
         if row is None or (stored := engine.shell.open(kind_of(row), row)) is None:
             continue
-        if key.sort == "run":
-            runs.append(key.partition)
         for kind, visited, actions in _visits(engine, kind_of(row), stored):
             for action in actions:
                 if action.quiet and isinstance(action, RunRange):
@@ -75,7 +72,6 @@ def recover(engine: Engine) -> list[str]:
                     engine.shell.apply(kind, visited.key, undo)
             near = engine.clock.now() + MAX_DELAY
             _send(engine, kind, visited, [a for a in actions if not a.quiet and a.at <= near])
-    return runs
 
 
 def open_rows(engine: Engine, limit: int = 100_000_000) -> list[Key]:

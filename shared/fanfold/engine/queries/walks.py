@@ -74,8 +74,9 @@ def children(
         if wanted:
             partition = keys.partition_of(parent.scope.tenant, parent.id, number)
             ledger = Ledger(engine, partition)
+            succeeded = ledger.tally.succeeded if ledger.tally else ()
             for place, entry in enumerate(engine.page(partition).entries):
-                unwanted = state not in (None, State.PROCESSED) and ledger.succeeded(place)
+                unwanted = state not in (None, State.PROCESSED) and place in succeeded
                 if (number, place) >= (first, offset) and key in (None, entry.key) and not unwanted:
                     child = ledger.child(parent, place)
                     if state in (None, child.state):

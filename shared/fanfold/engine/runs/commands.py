@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 from fanfold.core.failures import Code, Failure, storable
 from fanfold.core.ids import check_tenant, position_of, run_id
@@ -31,19 +32,19 @@ def start(
     trigger_time: float | None = None,
     headers: Mapping[str, str] | None = None,
     origin: str | None = None,
-    strict: bool = False,
+    check: Literal["lenient", "strict"] | None = None,
 ) -> Process:
     """Starts a run with `args`, which is plain JSON. All starts with one `origin` are one run.
 
-    Nobody waits to hear a trigger's start refused, so there wrong `args` fail the run instead.
+    With a `check`, wrong `args` are refused. With none, as for a trigger, they fail the run.
     """
     snapshot = engine.catalog.current()
     if process_type not in snapshot.definitions:
         known = ", ".join(sorted(snapshot.definitions)) or "none"
         raise Invalid(f"There is no process type {process_type!r}; those defined are: {known}.")
     text = engine.values.checked(engine.values.encoded(args))
-    if origin is None:
-        check_args(engine.manifest, process_type, args, strict)
+    if check:
+        check_args(engine.manifest, process_type, args, strict=check == "strict")
     scope = new_scope(
         engine,
         check_tenant(tenant),

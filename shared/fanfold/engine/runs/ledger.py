@@ -47,9 +47,6 @@ class Ledger:
                 ran = RESULTS.decode(row).state
                 self._results.update((each.place, (each, ran.started_at)) for each in ran.results)
 
-    def succeeded(self, place: int) -> bool:
-        return self.tally is not None and place in self.tally.succeeded
-
     def outputs(self) -> list[str]:
         """Of the children that succeeded, in order. One that is missing is an error."""
         tally = self._ended_tally()
