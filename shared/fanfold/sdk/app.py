@@ -16,7 +16,6 @@ from fanfold.core.options import OptionCheck, asks_for_a_wait
 from fanfold.core.queues import DEFAULT_POOL
 from fanfold.core.refusals import Invalid
 from fanfold.core.shapes import Shape
-from fanfold.engine.inputs.submissions import check_args
 from fanfold.sdk.binding import Binding
 from fanfold.sdk.definition_file import check_name, checked_definition, read_definitions
 from fanfold.sdk.errors import Duration
@@ -238,6 +237,8 @@ class App:
             for subscriber in subscribers:
                 refuse_unheard(subscriber.binding.name, event, subscriber.process_type, definitions)
         for crontab, args in self._crontabs.values():
+            from fanfold.engine.inputs.submissions import check_args  # few workers need it
+
             try:
                 Inputs(self).write(crontab.process_type, args, "Its input")
                 check_args(manifest, crontab.process_type, crontab.args)

@@ -11,7 +11,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
 from fanfold.core.shapes import Outline, Path, Shape, class_name, located
 from fanfold.sdk.values.encoder import plain_of
@@ -152,7 +152,7 @@ def _lineage(value: object) -> list[str]:
 
 
 def _root(value: object) -> object:
-    return value.root if isinstance(value, RootModel) else value
+    return parts_of(value)["root"] if build_of(value).form == "root" else value
 
 
 def _is_equal(sent: Any, arrived: Any) -> bool:

@@ -10,7 +10,7 @@ from pathlib import PosixPath
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
 from fanfold.engine.store.exact_json import Numeral
 
@@ -55,7 +55,7 @@ def _build(cls: type) -> Build:
     if issubclass(cls, list | tuple | deque | Set):
         return Build("set" if issubclass(cls, Set) else "sequence", _items)
     if issubclass(cls, BaseModel):
-        return Build("root" if issubclass(cls, RootModel) else "record", _model_fields)
+        return Build("root" if cls.__pydantic_root_model__ else "record", _model_fields)
     if is_dataclass(cls):
         names = [each.name for each in fields(cls)]
         return Build("record", lambda value: {name: getattr(value, name, None) for name in names})
