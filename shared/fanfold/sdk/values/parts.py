@@ -26,9 +26,8 @@ class Build(NamedTuple):
     parts: Callable[[Any], Mapping[Any, Any]]  # fields by name, entries by key, items by index
 
 
-def build_of(value: object) -> Build:
-    cls: type = type(value)
-    return _build(cls)
+def build_of(value: Any) -> Build:
+    return _build(value.__class__)
 
 
 def parts_of(value: object) -> Mapping[Any, Any]:
