@@ -188,6 +188,7 @@ REFUSED = [
     (Refund | Credit, Credit(5), "would arrive as Refund", "kind: Literal"),
     (dict[str | None, int], {None: 3}, "null key", "list of pairs"),
     (dict[str, dict], {"a": {1: 3}}, "a: {1: 3} would arrive as {'1': 3}", "type of key"),
+    (dict[tuple[int, int], int], {(1, 2): 3}, "1,2.[key]", "list of pairs"),
     (dict[int | str, int], {1: 3, "1": 4}, "same as strings", "list of pairs"),
     (list[Counted], [changed(Counted(), seen=4)], "0.seen: 4 would arrive as 0", "init=False"),
     (Cents, Cents(price=2), "price: 200 would arrive as 20000", "leave a valid value as it is"),

@@ -45,11 +45,7 @@ def _as_is(outputs: Outputs) -> Outputs:
 
 # The annotations that are met one output at a time. Any other is validated as one whole list.
 _STREAMED: dict[Any, Callable[[Any], Any]] = {
-    Any: _as_is,
-    object: _as_is,
-    abc.Iterable: _as_is,
-    abc.AsyncIterable: _as_is,
-    abc.Sized: _as_is,
+    **dict.fromkeys((Any, object, abc.Iterable, abc.AsyncIterable, abc.Sized), _as_is),
     abc.Iterator: iter,
     abc.Generator: iter,
     abc.AsyncIterator: aiter,

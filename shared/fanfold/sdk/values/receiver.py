@@ -51,7 +51,9 @@ class Receiver:
         except ValidationError as error:
             if not self._can_be_misread:
                 self._reviewed(text)  # a misspelling says more than the field that it leaves out
-            raise self._unfit(explain(error)) from None
+            has_compound_key = "[key]: Input should be a valid tuple" in explain(error)
+            remedy = "; JSON has no such key, so send a list of pairs" if has_compound_key else ""
+            raise self._unfit(explain(error) + remedy) from None
 
     def check(self, value: object, text: str) -> None:
         """Raises unless the value, or else its JSON, is of the annotated type."""
