@@ -1,6 +1,5 @@
 """Generated annotations and values: each arrives equal or is refused, and none changes unseen."""
 
-import json
 from dataclasses import field, fields, is_dataclass, make_dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -51,6 +50,10 @@ class Colour(Enum):
 
 class Paint(StrEnum):
     RED = "red"
+
+
+class Sparse(TypedDict, total=False):
+    note: str
 
 
 TEXTS = st.sampled_from(["", "007", "red", "null", "1.5", "true", "2027-01-04", "é\0"])
@@ -232,13 +235,14 @@ def relay(annotation, value):
 
 @THOROUGH
 @given(CASES)
-@example((Kind(date | str, None, False), date(2027, 1, 4)))
+@example((Kind(date | str, None, False), "2027-01-04"))
+@example((Kind(Sparse | dict[str, int], None, False), {"": 0}))
 @example((Kind(dict[int | str, int], None, False), {1: 1}))
 def test_a_value_arrives_equal_or_is_refused(case):
     kind, value = case
     arrived, errors = relay(kind.annotation, value)
 
-    assert all(each == value for each in arrived)
+    assert arrived == [value] * len(arrived), kind.annotation
     assert all(classes_in(each) == classes_in(value) for each in arrived)
     assert {error.code for error in errors} <= {"bad_input", "bad_output"}
     assert len(arrived) == 3 or errors
@@ -273,7 +277,7 @@ def test_a_submission_refuses_nothing_that_the_worker_would_take(case, other):
             try:
                 commands.start(local.engine, "default", "leaf", plain, check="lenient")
             except Invalid:
-                assert local.run(root, plain).errors, json.dumps(plain)
+                assert local.run(root, plain).errors, (kind.annotation, plain)
 
 
 def written_by_a_worker(value):

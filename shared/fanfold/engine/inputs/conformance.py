@@ -16,6 +16,7 @@ from fanfold.engine.store.exact_json import Numeral
 
 _SCALAR_MISMATCHES = {"bool_type", "float_type", "int_type", "string_type"}
 _EXACT_INTEGERS = 2**53  # past this a float has lost digits
+_SCALARS_TO_CHOOSE = 20
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
 _SURROGATE = re.compile(r"\\ud[89a-f][0-9a-f]{2}")
 _TAKES: dict[type, tuple[str, ...]] = {dict: ("record", "mapping"), list: ("sequence", "tuple")}
@@ -87,7 +88,8 @@ class Findings:
     @property
     def faults(self) -> tuple[bool, int]:
         """Orders the members of a union, best first."""
-        return bool(self.wrong), len(self.unknown)
+        is_forbidden = any(each.record.extra == "forbid" for each in self.unknown)
+        return bool(self.wrong) or is_forbidden, len(self.unknown)
 
     @cached_property
     def unknown_paths(self) -> set[Path]:
@@ -208,6 +210,8 @@ class _Review:
         """Takes the findings of the member that fits best, as validation would take it."""
         tries = []
         for member in members:
+            if len(members) > 1:  # their scalars may be all that tells them apart
+                self._scalars = max(self._scalars, _SCALARS_TO_CHOOSE)
             tries.append(tried := Findings())
             self.visit(place, member, tried)
             if not any(tried.faults):
@@ -259,8 +263,8 @@ def _twins(members: Iterable[Shape]) -> tuple[Shape, Shape] | None:
     """Two classes that JSON cannot tell apart."""
     seen: list[Shape] = []
     for shape in members:
-        has_validator = shape.preprocessed or shape.postprocessed
-        if shape.kind in ("record", "tuple") and _is_users(shape) and not has_validator:
+        is_class = shape.kind in ("record", "tuple") and shape.classes and _is_users(shape)
+        if is_class and not (shape.preprocessed or shape.postprocessed):
             for other in seen:
                 if other.classes != shape.classes and _layout(other) == _layout(shape):
                     return other, shape

@@ -89,7 +89,8 @@ class _Comparison:
         if sent.keys() == arrived.keys():
             return True
         shapes = self._outline.at(path)
-        if any(shape.kind in ("any", "record") for shape in shapes):
+        kinds = {shape.kind for shape in shapes}
+        if "any" in kinds or ("record" in kinds and "mapping" not in kinds):
             return True  # plain JSON has strings for keys, and a record drops unknown fields
         if len(sent) != len(arrived):
             return False

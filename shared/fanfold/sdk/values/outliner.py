@@ -63,7 +63,9 @@ class _Outliner:
             return Shape("sequence", _names(_SEQUENCES[kind]), parts=(item,))
         if kind in _MAPPINGS:
             item = self.shape(schema.get("values_schema"), config)
-            keys = tuple(_named_in(self.shape(schema.get("keys_schema"), config)))
+            key = self.shape(schema.get("keys_schema"), config)
+            named = (name for each in (key, *key.parts) for name in each.classes)
+            keys = _names(object) if key.kind == "any" else tuple(named)
             return Shape("mapping", _names(_MAPPINGS[kind]), keys, parts=(item,))
         return self._wrapper(schema, config) or self._compound(schema, config)
 
@@ -114,7 +116,9 @@ class _Outliner:
                 return self._tuple(schema, config)
             case "named-tuple":  # it is read from an object too
                 places = tuple(self.shape(each["schema"], config) for each in schema["fields"])
-                return Shape("tuple", _names(schema["cls"]), parts=places)
+                as_list = Shape("tuple", _names(schema["cls"]), parts=places)
+                as_object = replace(self._record(schema, config), classes=())
+                return Shape("union", parts=(as_list, as_object))
             case "literal":
                 return _choice(schema["expected"], schema["expected"])
             case "enum" if "missing" not in schema:
@@ -167,14 +171,6 @@ class _Outliner:
 
 def _names(*classes: type) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(class_name, classes)))
-
-
-def _named_in(shape: Shape) -> Iterator[str]:
-    if shape.kind == "union":
-        for member in shape.parts:
-            yield from _named_in(member)
-    else:
-        yield from _names(object) if shape.kind == "any" else shape.classes
 
 
 def _rules(schema: Schema, config: Schema) -> Schema:
