@@ -132,7 +132,7 @@ def test_a_successor_is_asked_when_it_starts(screen, client):
     assert (edited.leaf, edited.external, edited.predecessor_process_type) == (True, True, "pay")
 
 
-def test_numbers_are_sent_digit_for_digit(screen, client):
+def test_numbers_are_sent_digit_for_digit(screen, client, deployment):
     args = f'{{"amount":{AMOUNT},"rate":1.10}}'
     screen.visit("runs/new", type="pay")
     screen.field("amount").fill(AMOUNT)
@@ -148,8 +148,8 @@ def test_numbers_are_sent_digit_for_digit(screen, client):
     screen.button("Form").click()
     assert args in sent_by(screen, "Save").post_data
 
-    # Run again sends what the API shows.
-    shown = f'{{"processType":"pay","input":{args}}}'
-    screen.page.route("**/process/earlier", lambda route: route.fulfill(body=shown))
-    screen.visit("runs/new", like="earlier")
+    deployment[0].home.drain()
+    [run] = client.processes()
+    assert run.output == AMOUNT
+    screen.visit("runs/new", like=run.id)
     assert args in sent_by(screen, "Start").post_data
