@@ -238,6 +238,7 @@ def relay(annotation, value):
 @example((Kind(date | str, None, False), "2027-01-04"))
 @example((Kind(Sparse | dict[str, int], None, False), {"": 0}))
 @example((Kind(dict[int | str, int], None, False), {1: 1}))
+@example((Kind(dict[int | str | None, int], None, False), {1: 1}))
 def test_a_value_arrives_equal_or_is_refused(case):
     kind, value = case
     arrived, errors = relay(kind.annotation, value)

@@ -64,7 +64,7 @@ class _Outliner:
         if kind in _MAPPINGS:
             item = self.shape(schema.get("values_schema"), config)
             key = self.shape(schema.get("keys_schema"), config)
-            named = (name for each in (key, *key.parts) for name in each.classes)
+            named = (name for each in Outline(key).shapes() for name in each.classes)
             keys = _names(object) if key.kind == "any" else tuple(named)
             return Shape("mapping", _names(_MAPPINGS[kind]), keys, parts=(item,))
         return self._wrapper(schema, config) or self._compound(schema, config)
